@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "api/gate.h"
+
+namespace vmpi {
+
+class Scheduler;
+
+namespace api {
+
+class RankState;
+struct Shared;
+
+enum class Phase { before_init, running, finalized };
+
+/// MPI for the ranks of one process. It knows nothing of images.
+class Engine {
+ public:
+  /// Makes MPI state for each of the scheduler's ranks. Call this before Scheduler::run.
+  explicit Engine(Scheduler& scheduler);
+  ~Engine();
+
+  [[nodiscard]] vmpi_gate gate(int rank) const;
+
+  /// Any thread may ask these two.
+  [[nodiscard]] Phase phase(int rank) const;
+  /// Whether the rank is waiting in an MPI call, or has polled in vain since the last time of
+  /// asking.
+  [[nodiscard]] bool waiting(int rank) const;
+
+  /// What the rank waits for, such as "MPI_Recv from rank 1 with tag 7 on MPI_COMM_WORLD"; empty
+  /// if it is not in MPI. Only while no worker runs, as in Scheduler::on_idle.
+  [[nodiscard]] std::string describe_wait(int rank) const;
+
+  /// Called for MPI_Abort and fatal errors, on the rank's fiber and inside an EngineScope, with the
+  /// exit status and a line that names the rank and the cause. If it returns, the fiber parks for
+  /// good.
+  std::function<void(int rank, int status, const std::string& reason)> on_abort;
+
+ private:
+  std::unique_ptr<Shared> shared_;
+  std::vector<std::unique_ptr<RankState>> ranks_;
+};
+
+}  // namespace api
+}  // namespace vmpi

@@ -1,0 +1,19 @@
+// The predefined reduction operators.
+#pragma once
+
+#include <mpi.h>
+
+#include <cstdint>
+
+#include "datatypes/datatype.hpp"
+
+namespace vmpi {
+
+/// out[i] = left[i] op right[i], for `count` elements that lie one extent apart, at any alignment.
+/// `out` may be `left` or `right`. Safe on fast paths.
+using Kernel = void (*)(const void* left, const void* right, void* out, std::int64_t count);
+
+/// Null if the standard does not define `op` on the predefined datatype `element`. Fast.
+Kernel find_kernel(MPI_Op op, const Datatype& element);
+
+}  // namespace vmpi

@@ -1,0 +1,1 @@
+vmpi_folder(runtime DEPENDS vmpi_support Boost::context PkgConfig::hwloc Threads::Threads)

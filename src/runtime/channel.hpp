@@ -1,0 +1,116 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+namespace vmpi {
+
+class Worker;
+
+/// Packets from one worker to another, in order. It grows instead of filling up, so a sender never
+/// waits. A packet's flag shares a cache line with its first bytes (smp/pingpong).
+class Channel {
+ public:
+  /// Runs on the receiving worker, on a fast path. Must not suspend.
+  using Handler = void (*)(Worker& here, std::byte* body);
+
+  static constexpr std::size_t max_body = std::size_t{16} << 10;
+
+  Channel();
+  ~Channel();
+  Channel(const Channel&) = delete;
+  Channel& operator=(const Channel&) = delete;
+
+  /// For the sender: room for the next packet's body, aligned to 16 bytes.
+  std::byte* reserve(std::size_t bytes) {
+    if (write_ + span_of(bytes) + cell_size > write_end_) [[unlikely]]
+      extend();
+    return write_ + sizeof(Header);
+  }
+
+  /// For the sender: hands over the packet whose body was just reserved.
+  void publish(Handler handler, std::size_t bytes) {
+    std::byte* packet = write_;
+    write_ += span_of(bytes);
+    stamp(packet, handler, span_of(bytes));
+  }
+
+  /// For the sender: whether the receiver is megabytes behind.
+  [[nodiscard]] bool backed_up() const {
+    return chunks_written_ - chunks_read_.load(std::memory_order_relaxed) > backed_up_chunks;
+  }
+
+  /// For the sender: whether the receiver has packets to read.
+  [[nodiscard]] bool unread() const {
+    return expected_.load(std::memory_order_relaxed) != next_stamp_;
+  }
+
+  /// For the receiver.
+  [[nodiscard]] bool has_packet() const {
+    return stamp_at(read_).load(std::memory_order_acquire) ==
+           expected_.load(std::memory_order_relaxed);
+  }
+
+  /// For the receiver: runs the handler of the packet that `has_packet` saw.
+  void handle_packet(Worker& here) {
+    std::byte* packet = read_;
+    const Header& header = *reinterpret_cast<Header*>(packet);
+    expected_.store(header.stamp + 1, std::memory_order_relaxed);
+    if (header.handler == nullptr) [[unlikely]]
+      return follow();
+    read_ += header.span;
+    header.handler(here, packet + sizeof(Header));
+  }
+
+ private:
+  struct Header {
+    std::uint32_t stamp;  // the packet's number, written last
+    std::uint32_t span;
+    Handler handler;  // null: the body points to the next chunk
+  };
+
+  static constexpr std::size_t cell_size = 64;
+  static constexpr std::size_t chunk_size = std::size_t{64} << 10;
+  static constexpr std::uint32_t backed_up_chunks = 64;
+
+  static constexpr std::size_t span_of(std::size_t body) {
+    return (sizeof(Header) + body + cell_size - 1) & ~(cell_size - 1);
+  }
+  static std::atomic_ref<std::uint32_t> stamp_at(std::byte* cell) {
+    return std::atomic_ref(reinterpret_cast<Header*>(cell)->stamp);
+  }
+
+  void stamp(std::byte* packet, Handler handler, std::size_t span) {
+    const std::uint32_t number = next_stamp_++;
+    // What an earlier payload left where the next packet will start must not pass for its stamp.
+    if (stamp_at(write_).load(std::memory_order_relaxed) == next_stamp_) [[unlikely]] {
+      stamp_at(write_).store(number, std::memory_order_relaxed);
+    }
+    auto& header = *reinterpret_cast<Header*>(packet);
+    header.span = static_cast<std::uint32_t>(span);
+    header.handler = handler;
+    stamp_at(packet).store(number, std::memory_order_release);
+  }
+
+  static std::byte* new_chunk();
+  static void delete_chunk(std::byte* chunk);
+  void extend();
+  void follow();
+
+  alignas(128) std::byte* write_;
+  std::byte* write_end_;
+  std::uint32_t next_stamp_ = 1;
+  std::uint32_t chunks_written_ = 0;
+
+  alignas(128) std::byte* read_;
+  std::byte* read_chunk_;
+  std::atomic<std::uint32_t> expected_{1};
+
+  // Chunks on their way back to the sender.
+  static constexpr int spare_count = 4;
+  alignas(128) std::atomic<std::byte*> spares_[spare_count] = {};
+  std::atomic<std::uint32_t> chunks_read_{0};
+};
+
+}  // namespace vmpi

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "runtime/host.hpp"
+#include "runtime/rank.hpp"
+#include "runtime/stacks.hpp"
+#include "runtime/worker.hpp"
+
+namespace vmpi {
+
+class Cores;
+
+/// Which ranks of the job this process runs, and on what.
+struct Layout {
+  /// In `worker_of`, a rank of another process.
+  static constexpr int elsewhere = -1;
+
+  int workers = 1;
+  std::vector<int> worker_of;    ///< for each rank of the job, the worker it starts on
+  bool balance = true;           ///< whether idle workers take ranks from busy ones
+  const Cores* cores = nullptr;  ///< if given, workers are bound to them
+
+  /// `ranks` ranks in contiguous blocks of nearly equal size.
+  static Layout blocks(int ranks, int workers);
+};
+
+/// The workers and ranks of this process.
+class Scheduler {
+ public:
+  explicit Scheduler(const Layout& layout);
+  ~Scheduler();
+
+  [[nodiscard]] int job_size() const { return static_cast<int>(ranks_.size()); }
+  [[nodiscard]] int local_size() const { return local_size_; }
+  [[nodiscard]] int worker_count() const { return static_cast<int>(workers_.size()); }
+  [[nodiscard]] Worker& worker(int index) const { return *workers_[index]; }
+  [[nodiscard]] const Cores* cores() const { return cores_; }
+  [[nodiscard]] Host& host() const { return *host_; }
+
+  /// Null for a rank of another process.
+  [[nodiscard]] Rank* rank(int id) const { return ranks_[id].get(); }
+
+  /// Runs the workers, the first on the calling thread, until every fiber has finished.
+  void run(Host& host);
+  void run() { run(*host_); }
+
+  /// Called on the last worker to fall asleep, inside an EngineScope, when no fiber is ready and
+  /// no packet is in flight. `stalled` says that no deadline or ExpectedEvent is pending either,
+  /// so that nothing can happen again. No worker runs during the call. Set this before `run`.
+  std::function<void(bool stalled)> on_idle;
+
+ private:
+  friend class Balancer;
+  friend class ExpectedEvent;
+  friend class Rank;
+  friend class Worker;
+
+  void fiber_started() { fibers_.fetch_add(1); }
+  void fiber_ended();
+  [[nodiscard]] bool finished() const { return fibers_.load() == 0; }
+  void note_asleep();
+  void note_awake();
+
+  std::vector<std::unique_ptr<Rank>> ranks_;
+  std::vector<std::unique_ptr<Worker>> workers_;
+  int local_size_ = 0;
+  bool balance_;
+  bool shares_cores_;  // more workers than hardware threads
+  const Cores* cores_;
+  Host no_host_;
+  Host* host_ = &no_host_;
+  Stacks stacks_;
+  std::atomic<int> fibers_{0};
+  std::atomic<int> expected_events_{0};
+  std::mutex sleep_mutex_;
+  int sleepers_ = 0;
+};
+
+/// While one of these exists, something outside the workers (a descriptor, a child process, a
+/// timer) may still wake a fiber, so the job has not stalled. Wake the fiber before destroying it.
+class ExpectedEvent {
+ public:
+  explicit ExpectedEvent(Scheduler& scheduler);
+  ~ExpectedEvent();
+  ExpectedEvent(const ExpectedEvent&) = delete;
+  ExpectedEvent& operator=(const ExpectedEvent&) = delete;
+
+ private:
+  Scheduler& scheduler_;
+};
+
+}  // namespace vmpi

@@ -1,0 +1,1 @@
+vmpi_folder(support DEPENDS fmt::fmt)
