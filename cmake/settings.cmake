@@ -16,6 +16,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(VMPI_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
 set(VMPI_LIB_DIR ${PROJECT_BINARY_DIR}/lib)
 set(VMPI_INCLUDE_DIR ${PROJECT_BINARY_DIR}/include)
+set(VMPI_GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
 
 add_library(vmpi_settings INTERFACE)
 target_include_directories(vmpi_settings INTERFACE ${PROJECT_SOURCE_DIR}/src)
