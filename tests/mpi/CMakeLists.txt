@@ -1,0 +1,43 @@
+# Plain MPI programs, one for each C file, run under vmpirun. Those in vmpi_only/ check promises
+# beyond the standard; the rest pass on any MPI (see run-on-other-mpi).
+
+find_package(OpenMP REQUIRED COMPONENTS C)
+
+# The layouts: a name, and the options that vmpirun gets.
+set(layout_one_rank     -n 1  --workers 1)
+set(layout_one_worker   -n 4  --workers 1)
+set(layout_pair         -n 2  --workers 2)
+set(layout_odd          -n 7  --workers 2)
+set(layout_cyclic       -n 13 --workers 2 --mapping cyclic --balancer none)
+set(layout_many_workers -n 10 --workers 5)
+set(layout_many_ranks   -n 64 --workers 2)
+set(all_layouts one_rank one_worker pair odd cyclic many_workers many_ranks)
+set(few_layouts one_worker cyclic many_ranks)
+
+add_custom_target(mpi_tests)
+
+# add_mpi_programs(FOLDER LAYOUT...): a test mpi/PROGRAM/LAYOUT for each program and layout.
+function(add_mpi_programs folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+  foreach(source ${sources})
+    cmake_path(GET source STEM name)
+    set(program mpi_test_${name})
+    add_executable(${program} ${source})
+    add_dependencies(mpi_tests ${program})
+    target_include_directories(${program} PRIVATE .)
+    # Compiling these takes longer than running them, so optimize lightly.
+    target_compile_options(${program} PRIVATE
+      -Og -Wall -Wextra -Wshadow $<$<BOOL:${VMPI_WARNINGS_AS_ERRORS}>:-Werror>)
+    target_link_options(${program} PRIVATE -pie LINKER:--as-needed)
+    target_link_libraries(${program} PRIVATE vmpi_headers vmpi_stub OpenMP::OpenMP_C)
+    foreach(layout ${ARGN})
+      add_test(NAME mpi/${name}/${layout}
+               COMMAND ${VMPI_BIN_DIR}/vmpirun ${layout_${layout}} $<TARGET_FILE:${program}>)
+      set_tests_properties(mpi/${name}/${layout} PROPERTIES TIMEOUT 120 LABELS mpi)
+    endforeach()
+  endforeach()
+endfunction()
+
+add_mpi_programs(. ${all_layouts})
+add_mpi_programs(two_ranks pair)
+add_mpi_programs(vmpi_only ${few_layouts})
