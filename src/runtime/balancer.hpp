@@ -23,8 +23,8 @@ class Balancer {
   /// Called again and again while the worker has nothing useful to do.
   void while_idle(Time now);
 
-  /// Called when a spell of idleness is over.
-  void end_idleness() { watched_ = nullptr; }
+  /// Called when a rank that this worker lent has come back.
+  void note_return();
 
   /// Answers a request for work, if there is one.
   void answer();
@@ -33,9 +33,13 @@ class Balancer {
 
  private:
   void watch_busiest(Time now);
-  void lend(Worker& borrower);
+  void ask();
+  bool lend(Worker& borrower, std::uint64_t wanted);
+  Duration next_loan_length();
   void end_loans(Time now);
   [[nodiscard]] bool movable(const Fiber& fiber) const;
+
+  enum class Request : std::uint8_t { none, open, refused };
 
   Worker& worker_;
 
@@ -45,17 +49,15 @@ class Balancer {
   std::uint64_t watched_enqueued_ = 0;
   std::uint64_t watched_dequeued_ = 0;
   Time next_look_;
-  Time asked_at_;
   bool interrupted_ = false;
-  std::atomic<bool> asking_{false};
-  std::atomic<int> wanted_{0};
+  std::atomic<Request> request_{Request::none};
+  std::uint64_t wanted_ = 0;
 
   // As a lender.
   std::atomic<Worker*> asker_{nullptr};
-  std::atomic<bool> loan_ended_{false};
   Duration loan_length_{};
-  std::uint64_t dequeued_at_return_ = 0;
-  std::uint64_t dequeued_at_loan_ = 0;
+  bool returned_since_loan_ = false;
+  std::uint64_t dequeued_at_last_move_ = 0;
   std::uint64_t enqueued_at_tick_ = 0;
 };
 

@@ -33,9 +33,10 @@ class Context {
 
   /// Suspends into this context and resumes `next`.
   [[gnu::always_inline]] void switch_to(Context& next) {
-    if constexpr (VMPI_SANITIZED) announce_switch(next);
     next.previous_ = this;
-    resumed(boost::context::detail::jump_fcontext(next.registers_, &next));
+    const boost::context::detail::fcontext_t registers = next.registers_;
+    if constexpr (VMPI_SANITIZED) announce_switch(next);
+    resumed(boost::context::detail::jump_fcontext(registers, &next));
   }
 
   /// Starts to load what a switch to this context reads first.

@@ -12,7 +12,7 @@ class Cores {
   ~Cores();
 
   /// Physical cores in the CPU set, or fewer if the quota pays for fewer. At least one.
-  [[nodiscard]] int count() const;
+  [[nodiscard]] int count() const { return count_; }
 
   /// Hardware threads in the CPU set.
   [[nodiscard]] int hardware_threads() const;
@@ -26,6 +26,7 @@ class Cores {
  private:
   struct Topology;
   std::unique_ptr<Topology> topology_;
+  int count_ = 1;
 };
 
 }  // namespace vmpi

@@ -63,7 +63,11 @@ class Fiber {
   /// it next attends, and nothing on its stack is unwound.
   void stop();
 
-  /// The time that the fiber has run, sampled at ticks. Any thread may read it.
+  /// The time that the fiber has run, for the fiber itself to ask. It is sampled at ticks until the
+  /// first call and exact from then on, which makes each switch dearer.
+  Duration run_time();
+
+  /// The same as of the last tick or switch. Any thread may read it.
   [[nodiscard]] Duration sampled_run_time() const {
     return Duration(run_time_.load(std::memory_order_relaxed));
   }
@@ -82,11 +86,23 @@ class Fiber {
   friend class Rank;
   friend class Worker;
 
-  enum class State : std::uint8_t { finished, ready, running, parked, travelling };
+  enum class State : std::uint8_t { ready, running, parked };
 
-  State state_ = State::finished;
+  void add_run_time(Duration time) {
+    run_time_.store((sampled_run_time() + time).count(), std::memory_order_relaxed);
+  }
+  void finish_if_stopped() {
+    if (stopping_.load(std::memory_order_relaxed)) [[unlikely]]
+      finish();
+  }
+
+  State state_ = State::ready;
   bool permit_ = false;  // a wake-up came while it was not parked
+  bool timed_ = false;
+  std::atomic<bool> stopping_{false};
   std::atomic<Worker*> worker_{nullptr};
+  // The worker that alone may touch the plain fields; null while the fiber travels or is finished.
+  std::atomic<Worker*> held_by_{nullptr};
   Rank& rank_;
   Context context_;
 
@@ -94,11 +110,12 @@ class Fiber {
   void* user_ = nullptr;
   Time deadline_ = Time::max();
   std::atomic<Duration::rep> run_time_{0};
+  Time running_since_;
 
   // Other threads leave word of a fiber in its worker's inbox.
   std::atomic<bool> in_inbox_{false};
-  std::atomic<bool> arriving_{false};
-  std::atomic<bool> stopping_{false};
+  std::atomic<Worker*> arriving_{nullptr};
+  bool brings_rank_ = false;
   Fiber* inbox_next_ = nullptr;
 };
 

@@ -54,6 +54,7 @@ class Rank {
   void pin() { ++pins_; }
   void unpin() { --pins_; }
 
+  [[nodiscard]] Resident* resident() const { return resident_; }
   void set_resident(Resident& resident) { resident_ = &resident; }
 
   Link<Rank> deferred_link;

@@ -20,6 +20,8 @@ struct Layout {
   /// In `worker_of`, a rank of another process.
   static constexpr int elsewhere = -1;
 
+  static constexpr int max_workers = 960;
+
   int workers = 1;
   std::vector<int> worker_of;    ///< for each rank of the job, the worker it starts on
   bool balance = true;           ///< whether idle workers take ranks from busy ones
@@ -76,6 +78,7 @@ class Scheduler {
   Host* host_ = &no_host_;
   Stacks stacks_;
   std::atomic<int> fibers_{0};
+  std::atomic<unsigned> threads_started_{0};
   std::atomic<int> expected_events_{0};
   std::mutex sleep_mutex_;
   int sleepers_ = 0;

@@ -18,6 +18,18 @@ namespace vmpi {
 
 class Scheduler;
 
+/// Work of a rank that needs no fiber, and that must not start in the middle of other work.
+class Task {
+ public:
+  /// On a fast path. Must not suspend.
+  virtual void run(Worker& here) = 0;
+
+  Link<Task> task_link;
+
+ protected:
+  ~Task() = default;
+};
+
 /// A kernel thread that runs fibers. Unless a function says otherwise, only that thread calls it.
 /// There is no scheduler context in between: a fiber that suspends polls for packets, picks its
 /// successor and switches straight to it.
@@ -69,7 +81,22 @@ class Worker {
   }
 
   /// Handles the packets and wake-ups that have come. Never suspends.
-  void poll();
+  void poll() {
+    const int channels = incoming_count_.load(std::memory_order_acquire);
+    for (int i = 0; i < channels; ++i) {
+      Channel& channel = *incoming_[i];
+      if (channel.has_packet()) read(channel);
+    }
+    if (inbox_.load(std::memory_order_relaxed) != nullptr) [[unlikely]]
+      read_inbox();
+    run_tasks();
+  }
+
+  /// Has `task` run at the next poll, and in any case before its rank leaves this worker.
+  void add_task(Task& task) { tasks_.push(task); }
+  void run_tasks() {
+    while (Task* task = tasks_.pop()) task->run(*this);
+  }
 
   /// Has the rank's Resident::do_deferred called when the worker is idle, or at the next tick.
   void defer(Rank& rank) {
@@ -85,6 +112,7 @@ class Worker {
 
   // worker.cpp: running fibers.
   void run();
+  void adopt(Fiber& fiber);
   static void start_fiber();
   void make_ready(Fiber& fiber) {
     fiber.state_ = Fiber::State::ready;
@@ -103,18 +131,23 @@ class Worker {
     }
   }
   void reschedule(Fiber& self);
+  void suspend(Fiber& self);
   void switch_to(Context& from, Fiber& next);
   void leave(Fiber& self, Worker* destination);
   void retire(Fiber& fiber);
   void hand_over(Fiber& fiber, Worker& destination);
   void serve();
-  void do_deferred(Rank& rank);
+  void serve_tick(unsigned ticks);
+  void forget_deadline(Fiber& fiber);
   void do_deferred();
   void wake_overdue(Time now);
 
   // worker_inbox.cpp: word from other threads.
   Channel& connect(Worker& receiver);
   static void post(Fiber& fiber);
+  static void send_off(Fiber& fiber, Worker& destination);
+  void admit(Fiber& fiber);
+  void read(Channel& channel);
   void read_inbox();
   [[nodiscard]] bool has_mail() const;
   void rouse();
@@ -122,7 +155,7 @@ class Worker {
   // worker_idle.cpp: waiting for work.
   void await_work();
   void note_failed_poll();
-  void use_idle_time(Time now);
+  void use_idle_time(Time now, Duration idle_for);
   void interrupt_slow_readers();
   [[nodiscard]] Duration patience() const;
   void sleep();
@@ -136,7 +169,7 @@ class Worker {
   alignas(128) std::atomic<bool> attention_{false};
   std::atomic<int> incoming_count_{0};
   std::atomic<Fiber*> inbox_{nullptr};
-  std::unique_ptr<std::atomic<Channel*>[]> incoming_;
+  std::vector<Channel*> incoming_;        // the first incoming_count_ are set
   std::atomic<std::uint32_t> asleep_{0};  // a futex
   int index_;
   Scheduler& scheduler_;
@@ -150,13 +183,15 @@ class Worker {
   std::atomic<std::uint64_t> dequeued_{0};
   unsigned switches_ = 0;
   unsigned failed_polls_ = 0;
+  List<Task, &Task::task_link> tasks_;
   List<Rank, &Rank::deferred_link> deferred_;
   BlockPool pool_;
 
   std::atomic<unsigned> ticks_{0};
-  unsigned switches_at_tick_ = 0;
+  std::uint64_t dequeued_at_tick_ = 0;
   unsigned slice_ticks_ = 0;
   Time polling_since_;
+  Time last_poll_check_;
   Time next_interrupt_;
   std::set<std::pair<Time, Fiber*>> deadlines_;
   SpinLock incoming_lock_;
@@ -164,13 +199,12 @@ class Worker {
 
   // The thread's own stack, from which fibers that end or leave are seen off.
   Context own_context_;
-  Fiber* leaver_ = nullptr;
   Worker* leaver_destination_ = nullptr;
   ThreadAnchor anchor_;
 };
 
 inline void Fiber::wake(Worker& here) {
-  if (&worker() == &here) [[likely]] {
+  if (held_by_.load(std::memory_order_relaxed) == &here) [[likely]] {
     here.wake_own(*this);
   } else {
     wake();
