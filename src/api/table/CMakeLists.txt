@@ -23,5 +23,6 @@ add_custom_command(OUTPUT generated.stamp
 add_custom_target(vmpi_generated ALL DEPENDS generated.stamp)
 
 add_custom_target(update_mpi_support
-  COMMAND ${CMAKE_COMMAND} -E copy ${VMPI_GENERATED_DIR}/mpi-support.md ${PROJECT_SOURCE_DIR}/docs)
+  COMMAND ${CMAKE_COMMAND} -E copy ${VMPI_GENERATED_DIR}/mpi-support.md
+          ${PROJECT_SOURCE_DIR}/docs/mpi-support.md)
 add_dependencies(update_mpi_support vmpi_generated)
