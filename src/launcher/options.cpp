@@ -1,0 +1,153 @@
+#include "launcher/options.hpp"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+#include <functional>
+
+#include "launcher/numbers.hpp"
+#include "launcher/status.hpp"
+
+namespace vmpi::launcher {
+namespace {
+
+constexpr int most_ranks = 1 << 20;
+constexpr int most_workers = 4096;
+constexpr std::uint64_t least_stack = std::uint64_t{64} << 10;
+
+/// Thrown by a setting's reader, with what it would have taken.
+struct Expected {
+  std::string what;
+};
+
+int read_count(const std::string& text, int most) {
+  const std::optional<int> count = parse_count(text);
+  if (!count || *count < 1 || *count > most) {
+    throw Expected{fmt::format("a whole number from 1 to {}", most)};
+  }
+  return *count;
+}
+
+std::uint64_t read_stack_size(const std::string& text) {
+  if (text == "unlimited") return RLIM_INFINITY;
+  const std::optional<std::uint64_t> size = parse_size(text);
+  if (!size || *size < least_stack) {
+    throw Expected{fmt::format("a size from {} up, such as 64M, or unlimited",  //
+                               format_size(least_stack))};
+  }
+  return *size;
+}
+
+bool read_balancer(const std::string& text) {
+  if (text != "auto" && text != "none") throw Expected{"auto or none"};
+  return text == "auto";
+}
+
+/// "--stack-size" has VMPI_STACK_SIZE.
+std::string variable_of(const CLI::Option& option) {
+  std::string name = "VMPI_" + option.get_lnames().front();
+  std::ranges::transform(name, name.begin(),
+                         [](unsigned char c) { return c == '-' ? '_' : std::toupper(c); });
+  return name;
+}
+
+void add_flag(CLI::App& app, const std::string& name, const std::string& help, bool& flag) {
+  CLI::Option* option = app.add_flag(name, flag, help);
+  option->envname(variable_of(*option));
+}
+
+void add_value(CLI::App& app, const std::string& names, const std::string& placeholder,
+               const std::string& help, const std::function<void(const std::string&)>& read) {
+  CLI::Option* option = app.add_option(names, help);
+  option->type_name(placeholder)->envname(variable_of(*option))->take_last();
+  option->each([=](const std::string& text) {
+    try {
+      read(text);
+    } catch (const Expected& expected) {
+      throw Refusal(status::usage,
+                    fmt::format("{} ({}) takes {}, not {}", names.substr(0, names.find(',')),
+                                option->get_envname(), expected.what, quote(text)));
+    }
+  });
+}
+
+void declare_settings(CLI::App& app, Options& options) {
+  using Text = const std::string&;
+  add_value(app, "-n,--ranks", "RANKS", "Ranks to run; also -np. Default: 1",
+            [&](Text text) { options.ranks = read_count(text, most_ranks); });
+  add_value(app, "--workers", "W",
+            "Threads that run the ranks. Default: the job's cores, at most one a rank",
+            [&](Text text) { options.workers = read_count(text, most_workers); });
+  add_value(app, "--balancer", "auto|none",
+            "Whether idle workers take ranks from busy ones. Default: auto",
+            [&](Text text) { options.balance = read_balancer(text); });
+  add_value(app, "--mapping", "block|cyclic|FILE",
+            "The worker that each rank starts on. Default: block",
+            [&](Text text) { options.mapping = text; });
+  add_value(app, "--stack-size", "SIZE",
+            "Each rank's stack, such as 64M, or unlimited. Default: ulimit -s",
+            [&](Text text) { options.stack_size = read_stack_size(text); });
+  add_flag(app, "--tag-output", "Start each line of output with its rank", options.tag_output);
+  add_flag(app, "--native", "Run the rank as a plain process, for gdb or valgrind", options.native);
+}
+
+/// What follows the options in `words`, given CLI11's leftovers.
+std::vector<std::string> command_in(const std::vector<std::string>& words,
+                                    const std::vector<std::string>& leftovers) {
+  auto length = std::ssize(leftovers);
+  if (length > 0 && leftovers.front() == "--") {
+    --length;
+  } else if (length > 0 && leftovers.front().starts_with('-')) {
+    throw Refusal(status::usage,
+                  fmt::format("unknown option {}; see vmpirun --help", quote(leftovers.front())));
+  }
+  if (length == 0) throw Refusal(status::usage, "no program to run; see vmpirun --help");
+
+  std::vector<std::string> command(words.end() - length, words.end());
+  const auto starts_another = [](const std::string& word, const std::string& next) {
+    return word == ":" && (next == "-n" || next == "-np");
+  };
+  if (std::ranges::adjacent_find(command, starts_another) != command.end()) {
+    throw Refusal(status::usage, "a job runs one program: ': -n' is not supported");
+  }
+  return command;
+}
+
+class Help : public CLI::Formatter {
+ public:
+  std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override {
+    return "Usage: vmpirun -n RANKS [options] PROGRAM [ARGS]\n";
+  }
+};
+
+}  // namespace
+
+Options parse_options(const std::vector<std::string>& words) {
+  Options options;
+  CLI::App app("Runs an MPI program as virtual ranks.", "vmpirun");
+  app.formatter(std::make_shared<Help>());
+  app.set_version_flag("--version", "vmpirun (vmpi) " VMPI_VERSION);
+  app.prefix_command();
+  declare_settings(app, options);
+
+  // CLI11 takes the words last first, and would read -np as -n with the value "p".
+  std::vector<std::string> reversed(words.rbegin(), words.rend());
+  std::ranges::replace(reversed, std::string("-np"), std::string("-n"));
+  try {
+    app.parse(reversed);
+    options.command = command_in(words, app.remaining());
+  } catch (const CLI::CallForHelp&) {
+    options.answer = app.help();
+  } catch (const CLI::CallForVersion& version) {
+    options.answer = fmt::format("{}\n", version.what());
+  } catch (const CLI::ParseError& error) {
+    throw Refusal(status::usage, error.what());
+  }
+  return options;
+}
+
+}  // namespace vmpi::launcher
