@@ -4,9 +4,18 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "datatypes/copy_bytes.hpp"
 #include "datatypes/datatype.hpp"
 
 namespace vmpi {
+
+/// Displacements from MPI_BOTTOM are added as integers: a null pointer allows no arithmetic.
+using Address = std::intptr_t;
+
+inline Address address_of(const void* pointer) { return reinterpret_cast<Address>(pointer); }
+inline std::byte* pointer_to(Address address) {
+  return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
 
 /// `bytes` bytes of data laid out as elements of `type` from `base`. With no type the data is
 /// contiguous from `base`. A Buffer does not keep its type alive.
@@ -16,15 +25,55 @@ struct Buffer {
   const Datatype* type = nullptr;
 
   /// `count` elements at `address`, which may be MPI_BOTTOM. A dense type is dropped.
-  static Buffer of(const void* address, std::int64_t count, const Datatype& type);
-  static Buffer contiguous(const void* address, std::int64_t bytes);
+  /// Throws an Error if their size overflows.
+  static Buffer of(const void* address, std::int64_t count, const Datatype& type) {
+    std::int64_t total = 0;
+    if (__builtin_mul_overflow(count, type.size(), &total)) refuse(count, type);
+    if (!type.dense()) [[unlikely]]
+      return {pointer_to(address_of(address)), total, &type};
+    return {pointer_to(address_of(address) + type.true_lower_bound()), total};
+  }
+
+  static Buffer contiguous(const void* address, std::int64_t bytes) {
+    return {pointer_to(address_of(address)), bytes};
+  }
+
+ private:
+  [[noreturn, gnu::cold]] static void refuse(std::int64_t count, const Datatype& type);
 };
 
+/// What the functions below do when there is a type to follow.
+void pack_typed(const std::byte* base, const Datatype& type, std::int64_t offset,
+                std::int64_t bytes, std::byte* packed);
+void unpack_typed(const std::byte* packed, std::byte* base, const Datatype& type,
+                  std::int64_t offset, std::int64_t bytes);
+void copy_typed(Buffer from, Buffer to, std::int64_t offset, std::int64_t bytes);
+
 /// Copies the data at positions [offset, offset + bytes) of `from` to the same positions of `to`.
-void copy(const Buffer& from, const Buffer& to, std::int64_t offset, std::int64_t bytes);
+inline void copy(const Buffer& from, const Buffer& to, std::int64_t offset, std::int64_t bytes) {
+  if (from.type == nullptr && to.type == nullptr) [[likely]] {
+    copy_bytes(to.base + offset, from.base + offset, bytes);
+  } else {
+    copy_typed(from, to, offset, bytes);
+  }
+}
 
 /// Copies the data at positions [offset, offset + bytes) to or from contiguous memory.
-void pack(const Buffer& from, std::int64_t offset, std::int64_t bytes, std::byte* packed);
-void unpack(const std::byte* packed, const Buffer& to, std::int64_t offset, std::int64_t bytes);
+inline void pack(const Buffer& from, std::int64_t offset, std::int64_t bytes, std::byte* packed) {
+  if (from.type == nullptr) [[likely]] {
+    copy_bytes(packed, from.base + offset, bytes);
+  } else {
+    pack_typed(from.base, *from.type, offset, bytes, packed);
+  }
+}
+
+inline void unpack(const std::byte* packed, const Buffer& to, std::int64_t offset,
+                   std::int64_t bytes) {
+  if (to.type == nullptr) [[likely]] {
+    copy_bytes(to.base + offset, packed, bytes);
+  } else {
+    unpack_typed(packed, to.base, *to.type, offset, bytes);
+  }
+}
 
 }  // namespace vmpi

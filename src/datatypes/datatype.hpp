@@ -2,8 +2,13 @@
 
 #include <mpi.h>
 
+#include <array>
 #include <cstdint>
+#include <optional>
 
+#include "datatypes/recipe.hpp"
+#include "datatypes/representation.hpp"
+#include "datatypes/type_map.hpp"
 #include "support/counted.hpp"
 
 namespace vmpi {
@@ -12,17 +17,27 @@ namespace vmpi {
 class Datatype : public Counted {
  public:
   /// Null unless `handle` names a predefined datatype. Fast.
-  static const Datatype* predefined(MPI_Datatype handle);
+  static const Datatype* predefined(MPI_Datatype handle) {
+    const std::uintptr_t index = index_of(handle);
+    return index < predefined_.size() ? predefined_[index] : nullptr;
+  }
 
   /// MPI_BYTE.
-  static const Datatype& bytes();
+  static const Datatype& bytes() { return *predefined_[index_of(MPI_BYTE)]; }
+
+  /// A derived datatype. Throws an Error that names any bad argument. Takes time and memory in
+  /// proportion to the recipe, however many elements it describes.
+  explicit Datatype(Recipe recipe);
+  Datatype(const Datatype&) = delete;
+  Datatype& operator=(const Datatype&) = delete;
+  ~Datatype();
 
   /// Bytes of data in one element.
-  [[nodiscard]] std::int64_t size() const { return size_; }
-  [[nodiscard]] std::int64_t lower_bound() const { return lower_bound_; }
-  [[nodiscard]] std::int64_t extent() const { return extent_; }
-  [[nodiscard]] std::int64_t true_lower_bound() const { return true_lower_bound_; }
-  [[nodiscard]] std::int64_t true_extent() const { return true_extent_; }
+  [[nodiscard]] std::int64_t size() const { return map_.size; }
+  [[nodiscard]] std::int64_t lower_bound() const { return map_.bounds.lower; }
+  [[nodiscard]] std::int64_t extent() const { return map_.bounds.extent(); }
+  [[nodiscard]] std::int64_t true_lower_bound() const { return map_.true_bounds.lower; }
+  [[nodiscard]] std::int64_t true_extent() const { return map_.true_bounds.extent(); }
 
   /// Whether any number of elements is one run of bytes, in order, from the true lower bound.
   [[nodiscard]] bool dense() const { return dense_; }
@@ -30,14 +45,51 @@ class Datatype : public Counted {
   /// The one predefined datatype that all the data has, or null if it has several.
   [[nodiscard]] const Datatype* element() const { return element_; }
 
+  /// MPI_DATATYPE_NULL, an empty name and `opaque` unless this is a predefined datatype.
+  [[nodiscard]] MPI_Datatype handle() const { return handle_; }
+  [[nodiscard]] const char* name() const { return name_; }
+  [[nodiscard]] Representation representation() const { return representation_; }
+  [[nodiscard]] bool is_predefined() const { return handle_ != MPI_DATATYPE_NULL; }
+
+  /// A predefined datatype has none to show, though a pair keeps here the struct that it equals.
+  [[nodiscard]] const Recipe& recipe() const { return recipe_; }
+  [[nodiscard]] const TypeMap& map() const { return map_; }
+
+  /// The layout of the first `bytes` bytes of a buffer, from `map().origin`.
+  [[nodiscard]] const Pattern& pattern(std::int64_t bytes) const {
+    return bytes <= size() ? map_.pattern : array_pattern_;
+  }
+
+  /// The basic elements in the first `bytes` bytes of a buffer; nothing if those end inside one.
+  [[nodiscard]] std::optional<std::int64_t> basic_elements_in(std::int64_t bytes) const;
+  /// The inverse.
+  [[nodiscard]] std::int64_t bytes_in(std::int64_t basic_elements) const;
+
  private:
-  std::int64_t size_ = 0;
-  std::int64_t true_lower_bound_ = 0;
+  /// The standard ABI keeps the 256 values from MPI_DATATYPE_NULL for predefined datatypes.
+  using Table = std::array<const Datatype*, 256>;
+
+  static std::uintptr_t index_of(MPI_Datatype handle) {
+    return reinterpret_cast<std::uintptr_t>(handle) -
+           reinterpret_cast<std::uintptr_t>(MPI_DATATYPE_NULL);
+  }
+  static Table make_predefined();
+
+  explicit Datatype(const TypeMap& basic);
+  void set_map(const TypeMap& map);
+
+  [[gnu::visibility("hidden")]] static const Table predefined_;
+
   bool dense_ = false;
-  std::int64_t extent_ = 0;
-  std::int64_t lower_bound_ = 0;
-  std::int64_t true_extent_ = 0;
+  Representation representation_ = Representation::opaque;
   const Datatype* element_ = nullptr;
+  TypeMap map_;
+  Pattern array_pattern_;
+  MPI_Datatype handle_ = MPI_DATATYPE_NULL;
+  const char* name_ = "";
+  /// Also keeps alive the sequences that the patterns borrow from the recipe's types.
+  Recipe recipe_;
+  SequenceStore sequences_;
 };
 
 }  // namespace vmpi

@@ -52,6 +52,8 @@ class Ref {
   T& operator*() const { return *object_; }
   T* operator->() const { return object_; }
   explicit operator bool() const { return object_ != nullptr; }
+  /// Whether the object dies with this reference.
+  [[nodiscard]] bool unique() const { return object_ != nullptr && object_->references_ == 1; }
 
  private:
   [[nodiscard]] bool counts() const {

@@ -1,0 +1,32 @@
+// The innermost loops of a copy.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "datatypes/buffer.hpp"
+#include "datatypes/layout.hpp"
+
+namespace vmpi {
+
+/// Where evenly spaced blocks lie.
+struct Strip {
+  Address first;
+  std::int64_t stride;
+};
+
+/// Where the runs of a flat sequence lie.
+struct Scattered {
+  Address origin;
+  const std::int64_t* offsets;
+
+  Address operator[](std::size_t i) const { return origin + offsets[i]; }
+};
+
+void copy_strip(Strip to, Strip from, std::int64_t count, std::int64_t size);
+
+/// Copies runs [first, last) of a flat sequence.
+void copy_runs(Scattered to, Scattered from, const Sequence& sequence, std::size_t first,
+               std::size_t last);
+
+}  // namespace vmpi
