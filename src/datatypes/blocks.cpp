@@ -1,9 +1,21 @@
 #include "datatypes/blocks.hpp"
 
+#include <algorithm>
+#include <cstdlib>
 #include <cstring>
+
+#include "datatypes/masked_copies.hpp"
 
 namespace vmpi {
 namespace {
+
+/// Below these counts, preparing a cleverer loop costs more than it saves.
+constexpr std::int64_t least_masked_blocks = 96;
+constexpr std::size_t least_masked_runs = 8;
+constexpr std::int64_t least_rows = 8;
+
+/// A tile of an array of structs stays in the first-level cache while each field is copied.
+constexpr std::int64_t tile_bytes = 4096;
 
 template <int Size>
 struct ExactCopier {
@@ -44,26 +56,56 @@ void with_copier(std::int64_t size, Loop loop) {
   return loop(LongCopier{size});
 }
 
-}  // namespace
-
-void copy_strip(Strip to, Strip from, std::int64_t count, std::int64_t size) {
+template <typename To, typename From>
+void copy_blocks(To to, From from, std::int64_t first, std::int64_t last, std::int64_t size) {
   with_copier(size, [=](auto copy_block) {
 #pragma GCC unroll 4
-    for (std::int64_t i = 0; i < count; ++i) {
-      copy_block(to.first + i * to.stride, from.first + i * from.stride);
-    }
+    for (std::int64_t i = first; i < last; ++i) copy_block(to[i], from[i]);
   });
+}
+
+/// Copies field by field, since each field is a strip of equal blocks.
+void copy_columns(const Rows& to, const Rows& from, const Sequence& fields, std::int64_t count) {
+  const std::int64_t pitch =
+      std::max({std::abs(to.origins.stride), std::abs(from.origins.stride), fields.starts.back()});
+  const std::int64_t tile_rows = std::max(tile_bytes / pitch, least_rows);
+  for (std::int64_t row = 0; row < count; row += tile_rows) {
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      copy_blocks(Strip{to[0][i], to.origins.stride}, Strip{from[0][i], from.origins.stride}, row,
+                  std::min(row + tile_rows, count), fields.length(i));
+    }
+  }
+}
+
+}  // namespace
+
+void copy_rows(const Rows& to, const Rows& from, const Sequence& fields, std::int64_t count) {
+  if (count < least_rows || fields.starts.back() > tile_bytes / least_rows) {
+    for (std::int64_t i = 0; i < count; ++i) copy_runs(to[i], from[i], fields, 0, fields.size());
+  } else if (!masked::copy_rows(to, from, fields, count)) {
+    copy_columns(to, from, fields, count);
+  }
+}
+
+void copy_strip(Strip to, Strip from, std::int64_t count, std::int64_t size) {
+  const std::int64_t done =
+      count < least_masked_blocks ? 0 : masked::copy_strip(to, from, count, size);
+  copy_blocks(to, from, done, count, size);
 }
 
 void copy_runs(Scattered to, Scattered from, const Sequence& sequence, std::size_t first,
                std::size_t last) {
-  if (sequence.common_length != 0) {
-    return with_copier(sequence.common_length, [=](auto copy_block) {
-#pragma GCC unroll 4
-      for (std::size_t i = first; i < last; ++i) copy_block(to[i], from[i]);
-    });
-  }
   const std::int64_t* starts = sequence.starts.data();
+  if (const std::int64_t size = sequence.common_length; size != 0) {
+    // A packed side's addresses are cheaper to compute than to load.
+    const auto begin = static_cast<std::int64_t>(first);
+    const auto end = static_cast<std::int64_t>(last);
+    if (to.offsets == starts) return copy_blocks(Strip{to.origin, size}, from, begin, end, size);
+    if (from.offsets == starts) return copy_blocks(to, Strip{from.origin, size}, begin, end, size);
+    return copy_blocks(to, from, begin, end, size);
+  }
+  if (last - first >= least_masked_runs && masked::copy_runs(to, from, sequence, first, last))
+    return;
   for (std::size_t i = first; i < last; ++i) {
     copy_bytes(pointer_to(to[i]), pointer_to(from[i]), starts[i + 1] - starts[i]);
   }

@@ -13,6 +13,8 @@ namespace vmpi {
 struct Strip {
   Address first;
   std::int64_t stride;
+
+  Address operator[](std::int64_t i) const { return first + i * stride; }
 };
 
 /// Where the runs of a flat sequence lie.
@@ -22,6 +24,16 @@ struct Scattered {
 
   Address operator[](std::size_t i) const { return origin + offsets[i]; }
 };
+
+/// Where the fields of an array of structs lie: evenly spaced copies of a flat sequence.
+struct Rows {
+  Strip origins;
+  const std::int64_t* offsets;
+
+  Scattered operator[](std::int64_t i) const { return {origins[i], offsets}; }
+};
+
+void copy_rows(const Rows& to, const Rows& from, const Sequence& fields, std::int64_t count);
 
 void copy_strip(Strip to, Strip from, std::int64_t count, std::int64_t size);
 

@@ -15,31 +15,31 @@ constexpr std::int64_t staging_bytes = 4096;
 /// How many members are compared in the hope that two layouts have one shape.
 constexpr std::int64_t most_compared_members = 64;
 
-/// Copies from the walk's own side to the other.
-struct Gather {
-  static void run(Address from, Address to, std::int64_t bytes) {
-    copy_bytes(pointer_to(to), pointer_to(from), bytes);
-  }
-  static void strip(Strip from, Strip to, std::int64_t count, std::int64_t size) {
-    copy_strip(to, from, count, size);
-  }
-  static void runs(Scattered from, Scattered to, const Sequence& sequence, std::size_t first,
-                   std::size_t last) {
-    copy_runs(to, from, sequence, first, last);
-  }
-};
+enum class Direction { from_own, to_own };
 
-/// Copies from the other side to the walk's own.
-struct Scatter {
+template <Direction Way>
+struct Copy {
+  template <typename Place>
+  static const Place& target(const Place& own, const Place& other) {
+    return Way == Direction::to_own ? own : other;
+  }
+  template <typename Place>
+  static const Place& source(const Place& own, const Place& other) {
+    return Way == Direction::to_own ? other : own;
+  }
+
   static void run(Address own, Address other, std::int64_t bytes) {
-    Gather::run(other, own, bytes);
+    copy_bytes(pointer_to(target(own, other)), pointer_to(source(own, other)), bytes);
   }
-  static void strip(Strip to, Strip from, std::int64_t count, std::int64_t size) {
-    copy_strip(to, from, count, size);
+  static void strip(Strip own, Strip other, std::int64_t count, std::int64_t size) {
+    copy_strip(target(own, other), source(own, other), count, size);
   }
-  static void runs(Scattered to, Scattered from, const Sequence& sequence, std::size_t first,
+  static void runs(Scattered own, Scattered other, const Sequence& sequence, std::size_t first,
                    std::size_t last) {
-    copy_runs(to, from, sequence, first, last);
+    copy_runs(target(own, other), source(own, other), sequence, first, last);
+  }
+  static void rows(const Rows& own, const Rows& other, const Sequence& fields, std::int64_t count) {
+    copy_rows(target(own, other), source(own, other), fields, count);
   }
 };
 
@@ -49,13 +49,15 @@ struct EachRun {
   Visit run;
 
   void strip(Strip own, Strip positions, std::int64_t count, std::int64_t size) const {
-    for (std::int64_t i = 0; i < count; ++i) {
-      run(own.first + i * own.stride, positions.first + i * positions.stride, size);
-    }
+    for (std::int64_t i = 0; i < count; ++i) run(own[i], positions[i], size);
   }
   void runs(Scattered own, Scattered positions, const Sequence& sequence, std::size_t first,
             std::size_t last) const {
     for (std::size_t i = first; i < last; ++i) run(own[i], positions[i], sequence.length(i));
+  }
+  void rows(const Rows& own, const Rows& positions, const Sequence& fields,
+            std::int64_t count) const {
+    for (std::int64_t i = 0; i < count; ++i) runs(own[i], positions[i], fields, 0, fields.size());
   }
 };
 
@@ -70,11 +72,11 @@ Placed place(const std::byte* base, const Datatype& type, std::int64_t bytes) {
 }
 
 void pack_placed(Placed from, std::int64_t offset, std::int64_t bytes, Address packed) {
-  Walk<Gather, Packed>().range(from, {packed - offset}, offset, offset + bytes);
+  Walk<Copy<Direction::from_own>, Packed>().range(from, {packed - offset}, offset, offset + bytes);
 }
 
 void unpack_placed(Address packed, Placed to, std::int64_t offset, std::int64_t bytes) {
-  Walk<Scatter, Packed>().range(to, {packed - offset}, offset, offset + bytes);
+  Walk<Copy<Direction::to_own>, Packed>().range(to, {packed - offset}, offset, offset + bytes);
 }
 
 /// Whether one repetition of each is divided into blocks in the same way. Gives up, with a no, once
@@ -109,7 +111,7 @@ bool has_long_runs(const Pattern& pattern) {
 void copy_placed(Placed from, Placed to, std::int64_t begin, std::int64_t end) {
   std::int64_t budget = most_compared_members;
   if (same_shape(*from.pattern, *to.pattern, budget)) {
-    Walk<Gather, Placed>().range(from, to, begin, end);
+    Walk<Copy<Direction::from_own>, Placed>().range(from, to, begin, end);
   } else if (from.pattern->is_run() || has_long_runs(*from.pattern)) {
     for_each_run(from, begin, end, [to](Address run, std::int64_t offset, std::int64_t bytes) {
       unpack_placed(run, to, offset, bytes);

@@ -14,7 +14,7 @@ using Address = std::intptr_t;
 
 inline Address address_of(const void* pointer) { return reinterpret_cast<Address>(pointer); }
 inline std::byte* pointer_to(Address address) {
-  return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
+  return reinterpret_cast<std::byte*>(address);
 }
 
 /// `bytes` bytes of data laid out as elements of `type` from `base`. With no type the data is

@@ -12,7 +12,7 @@
 #include "datatypes/kernel_table.hpp"
 
 namespace vmpi {
-namespace {  // NOLINT(cert-dcl59-cpp,google-build-namespaces)
+namespace {
 
 // Each operator takes two scalars or two vectors.
 // clang-format off

@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 
 #include "datatypes/blocks.hpp"
 #include "datatypes/layout.hpp"
@@ -49,7 +48,8 @@ struct Packed {
 };
 
 /// `Other` is Packed, or Placed with the same shape: it may differ in strides and displacements.
-/// The visitor takes one `run`, a `strip` of equal blocks, or some `runs` of a flat sequence.
+/// The visitor takes one `run`, a `strip` of equal blocks, some `runs` of a flat sequence, or
+/// whole `rows` of one.
 template <typename Visitor, typename Other>
 class Walk {
  public:
@@ -82,10 +82,6 @@ class Walk {
   }
 
  private:
-  /// A tile of an array of structs stays in the first-level cache while each field is visited.
-  static constexpr std::int64_t tile_bytes = 4096;
-  static constexpr std::int64_t least_tile_rows = 8;
-
   static std::size_t member_at(const Sequence& sequence, std::int64_t position) {
     const auto& starts = sequence.starts;
     if (position == 0) return 0;
@@ -110,8 +106,10 @@ class Walk {
                             shape.size);
     }
     const Sequence& sequence = *shape.inner;
-    if (sequence.flat() && count >= least_tile_rows && shape.size <= tile_bytes / least_tile_rows) {
-      return columns(own, other, count);
+    if (sequence.flat()) {
+      return visitor_.rows({{own.at, shape.stride}, own.offsets(sequence)},
+                           {{other.at, other.stride(shape)}, other.offsets(sequence)}, sequence,
+                           count);
     }
     const bool nested_stride = sequence.members.size() == 1;
     for (std::int64_t i = 0; i < count; ++i) {
@@ -122,22 +120,6 @@ class Walk {
                     sequence.members[0].count);
       } else {
         range(own_row, other_row, 0, shape.size);
-      }
-    }
-  }
-
-  /// Visits an array of structs field by field, since each field is a strip of equal blocks.
-  void columns(Placed own, Other other, std::int64_t count) const {
-    const Pattern& shape = *own.pattern;
-    const Sequence& fields = *shape.inner;
-    const std::int64_t pitch = std::max(std::abs(shape.stride), shape.size);
-    const std::int64_t tile_rows = std::max(tile_bytes / pitch, least_tile_rows);
-    for (std::int64_t row = 0; row < count; row += tile_rows) {
-      const Scattered own_row{own.repetition(shape, row).at, own.offsets(fields)};
-      const Scattered other_row{other.repetition(shape, row).at, other.offsets(fields)};
-      for (std::size_t i = 0; i < fields.size(); ++i) {
-        visitor_.strip({own_row[i], shape.stride}, {other_row[i], other.stride(shape)},
-                       std::min(tile_rows, count - row), fields.length(i));
       }
     }
   }

@@ -115,7 +115,7 @@ TEST_CASE("blocks of every size are copied whole, and no more") {
   RandomTypes random(0);
   for (std::int64_t block = 1; block < 1100; block += block < 140 ? 1 : 97) {
     CAPTURE(block);
-    const Model model = byte_vector(37, block, 2 * block);
+    const Model model = byte_vector(101, block, 2 * block);
     Memory memory(model, 1, 3);
     check_pack(memory, {0, memory.size()});
     check_unpack(memory, {0, memory.size()});

@@ -23,7 +23,7 @@ inline Bytes noise(std::int64_t size, std::uint32_t seed) {
 /// Exactly the bytes that some elements of a type span, so that a sanitizer sees any stray access.
 class Memory {
  public:
-  static constexpr std::int64_t largest = 1 << 18;
+  static constexpr std::int64_t largest = 1 << 20;
 
   Memory(const Model& model, std::int64_t count, std::uint32_t seed)
       : type_(model.type), count_(count), displacements_(model.byte_displacements(count)) {
