@@ -13,9 +13,7 @@ namespace vmpi {
 using Address = std::intptr_t;
 
 inline Address address_of(const void* pointer) { return reinterpret_cast<Address>(pointer); }
-inline std::byte* pointer_to(Address address) {
-  return reinterpret_cast<std::byte*>(address);
-}
+inline std::byte* pointer_to(Address address) { return reinterpret_cast<std::byte*>(address); }
 
 /// `bytes` bytes of data laid out as elements of `type` from `base`. With no type the data is
 /// contiguous from `base`. A Buffer does not keep its type alive.

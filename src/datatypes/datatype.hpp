@@ -19,11 +19,11 @@ class Datatype : public Counted {
   /// Null unless `handle` names a predefined datatype. Fast.
   static const Datatype* predefined(MPI_Datatype handle) {
     const std::uintptr_t index = index_of(handle);
-    return index < predefined_.size() ? predefined_[index] : nullptr;
+    return index < predefined_table.size() ? predefined_table[index] : nullptr;
   }
 
   /// MPI_BYTE.
-  static const Datatype& bytes() { return *predefined_[index_of(MPI_BYTE)]; }
+  static const Datatype& bytes() { return *predefined_table[index_of(MPI_BYTE)]; }
 
   /// A derived datatype. Throws an Error that names any bad argument. Takes time and memory in
   /// proportion to the recipe, however many elements it describes.
@@ -78,7 +78,7 @@ class Datatype : public Counted {
   explicit Datatype(const TypeMap& basic);
   void set_map(const TypeMap& map);
 
-  [[gnu::visibility("hidden")]] static const Table predefined_;
+  [[gnu::visibility("hidden")]] static const Table predefined_table;
 
   bool dense_ = false;
   Representation representation_ = Representation::opaque;

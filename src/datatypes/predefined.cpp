@@ -154,6 +154,6 @@ Datatype::Table Datatype::make_predefined() {
 }
 
 // Ahead of ordinary static initializers, which may therefore use it.
-[[gnu::init_priority(101)]] const Datatype::Table Datatype::predefined_ = make_predefined();
+[[gnu::init_priority(101)]] const Datatype::Table Datatype::predefined_table = make_predefined();
 
 }  // namespace vmpi
