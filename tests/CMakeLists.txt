@@ -1,2 +1,5 @@
 add_subdirectory(unit)
 add_subdirectory(abi)
+if(TARGET vmpirun)
+  add_subdirectory(launcher)
+endif()

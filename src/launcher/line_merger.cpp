@@ -35,9 +35,9 @@ void LineMerger::write(int rank, std::string_view bytes, Time now) {
   }
   Unfinished& line = unfinished_[rank];
   line.text += rest;
-  line.due = is_buffer_overflow(bytes) ? Time::max() : now + prompt_delay;
+  if (!is_buffer_overflow(bytes)) line.due = std::min(line.due, now + prompt_delay);
   if (line.text.size() >= long_line) {
-    line.due = now;
+    line.due = std::min(line.due, now);
     if (line.text.size() > most_waiting) show_waiting();
     if (floor_ == nobody) submit_unfinished(rank, now);
   }

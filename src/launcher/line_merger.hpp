@@ -21,7 +21,7 @@ namespace vmpi::launcher {
 /// are the only bytes ever added.
 class LineMerger {
  public:
-  /// An unfinished line that is not added to for this long is shown.
+  /// A line that stays unfinished for this long is shown.
   static constexpr std::chrono::milliseconds prompt_delay{50};
   /// So is one of this length.
   static constexpr std::size_t long_line = std::size_t{64} << 10;
@@ -55,7 +55,7 @@ class LineMerger {
 
   struct Unfinished {
     std::string text;
-    Time due;
+    Time due = Time::max();
   };
   struct Waiting {
     int rank;

@@ -95,6 +95,14 @@ void declare_settings(CLI::App& app, Options& options) {
   add_flag(app, "--native", "Run the rank as a plain process, for gdb or valgrind", options.native);
 }
 
+/// CLI11 would read -np as -n with the value "p", and other launchers' -npernode likewise.
+std::string respell(const std::string& word) {
+  if (word == "-np") return "-n";
+  const bool is_long =
+      word.size() > 2 && word[0] == '-' && std::isalpha(word[1]) != 0 && std::isalpha(word[2]) != 0;
+  return is_long ? '-' + word : word;
+}
+
 /// What follows the options in `words`, given CLI11's leftovers.
 std::vector<std::string> command_in(const std::vector<std::string>& words,
                                     const std::vector<std::string>& leftovers) {
@@ -102,8 +110,10 @@ std::vector<std::string> command_in(const std::vector<std::string>& words,
   if (length > 0 && leftovers.front() == "--") {
     --length;
   } else if (length > 0 && leftovers.front().starts_with('-')) {
+    const auto found = std::ranges::find(words, leftovers.front(), respell);
+    const std::string& typed = found != words.end() ? *found : leftovers.front();
     throw Refusal(status::usage,
-                  fmt::format("unknown option {}; see vmpirun --help", quote(leftovers.front())));
+                  fmt::format("unknown option {}; see vmpirun --help", quote(typed)));
   }
   if (length == 0) throw Refusal(status::usage, "no program to run; see vmpirun --help");
 
@@ -134,9 +144,9 @@ Options parse_options(const std::vector<std::string>& words) {
   app.prefix_command();
   declare_settings(app, options);
 
-  // CLI11 takes the words last first, and would read -np as -n with the value "p".
+  // CLI11 takes the words last first.
   std::vector<std::string> reversed(words.rbegin(), words.rend());
-  std::ranges::replace(reversed, std::string("-np"), std::string("-n"));
+  std::ranges::transform(reversed, reversed.begin(), respell);
   try {
     app.parse(reversed);
     options.command = command_in(words, app.remaining());
