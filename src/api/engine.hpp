@@ -18,11 +18,14 @@ struct Shared;
 
 enum class Phase { before_init, running, finalized };
 
+/// What a rank's threads are. Kernel threads must take turns in MPI.
+enum class Threads { fibers, kernel };
+
 /// MPI for the ranks of one process. It knows nothing of images.
 class Engine {
  public:
   /// Makes MPI state for each of the scheduler's ranks. Call this before Scheduler::run.
-  explicit Engine(Scheduler& scheduler);
+  explicit Engine(Scheduler& scheduler, Threads threads = Threads::fibers);
   ~Engine();
 
   [[nodiscard]] vmpi_gate gate(int rank) const;

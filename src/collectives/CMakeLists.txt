@@ -1,0 +1,1 @@
+vmpi_folder(collectives DEPENDS vmpi_communicators)

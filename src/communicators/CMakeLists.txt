@@ -1,0 +1,1 @@
+vmpi_folder(communicators DEPENDS vmpi_matching)

@@ -1,0 +1,1 @@
+vmpi_folder(matching DEPENDS vmpi_runtime vmpi_datatypes vmpi_headers)

@@ -48,6 +48,11 @@ class Worker {
   /// The running fiber, or the parked one on whose stack the worker idles, or null.
   [[nodiscard]] Fiber* current() const { return current_; }
 
+  /// Whether no fiber is running or ready.
+  [[nodiscard]] bool between_fibers() const {
+    return ready_.empty() && (current_ == nullptr || current_->state_ == Fiber::State::parked);
+  }
+
   /// Whether the running fiber should call Fiber::attend.
   [[nodiscard]] bool needs_attention() const { return attention_.load(std::memory_order_relaxed); }
 

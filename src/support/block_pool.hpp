@@ -57,7 +57,9 @@ class BlockPool {
   static constexpr std::size_t largest = smallest << (classes - 1);
   static constexpr std::size_t most_kept = std::size_t{8} << 20;
 
-  static std::size_t class_of(std::size_t bytes) { return std::bit_width((bytes - 1) / smallest); }
+  static std::size_t class_of(std::size_t bytes) {
+    return bytes <= smallest ? 0 : std::bit_width((bytes - 1) / smallest);
+  }
 
   std::size_t kept_ = 0;
   std::array<Free*, classes> free_{};

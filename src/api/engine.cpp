@@ -1,0 +1,55 @@
+#include "api/engine.hpp"
+
+#include "api/describe.hpp"
+#include "api/handlers.hpp"
+#include "api/rank_state.hpp"
+#include "runtime/scheduler.hpp"
+
+namespace vmpi::api {
+namespace {
+
+Ref<Communicator> predefined(RankState& self, ContextId context, const Group& group,
+                             MPI_Comm handle, const char* name) {
+  auto team = self.shared.teams.join(context, [&] { return std::make_shared<const Group>(group); });
+  Ref communicator = Communicator::make(self.rank.worker(), self.endpoint, std::move(team));
+  communicator->handle = handle;
+  communicator->name = name;
+  return communicator;
+}
+
+}  // namespace
+
+RankState::RankState(Shared& process, Rank& owner) : endpoint(owner), rank(owner), shared(process) {
+  const int id = rank.id();
+  world = predefined(*this, ContextId{0}, {0, 1, rank.scheduler().job_size()}, MPI_COMM_WORLD,
+                     "MPI_COMM_WORLD");
+  self = predefined(*this, derive_context(ContextId{1}, id), {id, 1, 1}, MPI_COMM_SELF,
+                    "MPI_COMM_SELF");
+}
+
+RankState::~RankState() = default;
+
+Engine::Engine(Scheduler& scheduler, Threads threads)
+    : shared_(new Shared{*this, Teams(scheduler), threads}), ranks_(scheduler.job_size()) {
+  for (int id = 0; id < scheduler.job_size(); ++id) {
+    if (Rank* rank = scheduler.rank(id)) ranks_[id] = std::make_unique<RankState>(*shared_, *rank);
+  }
+}
+
+Engine::~Engine() = default;
+
+vmpi_gate Engine::gate(int rank) const { return {ranks_[rank].get(), &entries()}; }
+
+Phase Engine::phase(int rank) const { return ranks_[rank]->phase.load(); }
+
+bool Engine::waiting(int rank) const {
+  RankState& self = *ranks_[rank];
+  return self.polled.exchange(false) || self.parked_call.load() != nullptr;
+}
+
+std::string Engine::describe_wait(int rank) const {
+  const vmpi_call* call = ranks_[rank]->parked_call.load();
+  return call != nullptr ? describe(*ranks_[rank], wait_of(*call)) : "";
+}
+
+}  // namespace vmpi::api

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "api/engine.hpp"
+#include "api/handles.hpp"
+#include "collectives/reducer.hpp"
+#include "collectives/schedule.hpp"
+#include "communicators/communicator.hpp"
+#include "matching/endpoint.hpp"
+
+namespace vmpi::api {
+
+/// What the ranks of a process share.
+struct Shared {
+  Engine& engine;
+  Teams teams;
+  Threads threads;
+};
+
+/// What a derived datatype's handle names.
+struct TypeEntry {
+  Ref<const Datatype> type;
+  bool committed = false;
+};
+
+/// A message that a matched probe has taken.
+struct ClaimedMessage {
+  Ref<Communicator> communicator;
+  Message* message = nullptr;
+
+  explicit operator bool() const { return message != nullptr; }
+};
+
+/// The space given to MPI_Buffer_attach. It only sets the limit: the copies are the engine's.
+struct SendBuffer {
+  void* address = nullptr;
+  std::int64_t size = 0;
+  std::int64_t used = 0;
+};
+
+/// All of one rank's MPI state.
+class RankState {
+ public:
+  RankState(Shared& process, Rank& owner);
+  ~RankState();
+
+  // First, because what follows refers to them until it is destroyed.
+  SendBuffer send_buffer;
+  Endpoint endpoint;
+
+  Rank& rank;
+  std::atomic<Phase> phase{Phase::before_init};
+  std::atomic<bool> polled{false};
+  std::atomic<const vmpi_call*> parked_call{nullptr};
+  Callbacks callbacks;
+  Ref<Communicator> world;
+  Ref<Communicator> self;
+  Handles<MPI_Comm, HandleKind::communicator, Ref<Communicator>> communicators;
+  Handles<MPI_Datatype, HandleKind::datatype, std::unique_ptr<TypeEntry>> datatypes;
+  Handles<MPI_Op, HandleKind::op, std::unique_ptr<UserOperator>> operators;
+  Handles<MPI_Group, HandleKind::group, SharedGroup> groups;
+  Handles<MPI_Message, HandleKind::message, ClaimedMessage> messages;
+
+  Shared& shared;
+  int thread_level = MPI_THREAD_SINGLE;
+  const void* main_thread = nullptr;
+
+  /// The latest error, for MPI_Error_string to give in full.
+  int last_error = MPI_SUCCESS;
+  std::string last_error_message;
+
+  /// Where the error that is being raised goes, if not where the call's arguments say.
+  Ref<Communicator> blamed;
+};
+
+}  // namespace vmpi::api

@@ -1,0 +1,115 @@
+// What a call can wait for. A handler never suspends: it leaves one of these records in the stub's
+// frame and returns VMPI_PARK. They hold only handles and the program's own pointers, so a parked
+// rank has nothing of the engine on its stack that could not be thrown away.
+#pragma once
+
+#include <mpi.h>
+
+#include <new>
+#include <type_traits>
+#include <variant>
+
+#include "api/call.hpp"
+
+namespace vmpi::api {
+
+/// A blocking call's own request.
+struct Completion {
+  MPI_Request request;
+  MPI_Status* status;
+};
+
+/// The three families of calls that complete requests. With `keep`, requests stay as they are.
+struct All {
+  int count;
+  bool keep;
+  bool single;  ///< MPI_Wait or MPI_Test, which return a request's error as their own
+  MPI_Request* requests;
+  MPI_Status* statuses;
+};
+
+struct Any {
+  int count;
+  bool keep;
+  MPI_Request* requests;
+  int* index;
+  MPI_Status* status;
+};
+
+struct Some {
+  int count;
+  bool keep;
+  MPI_Request* requests;
+  int* completed;
+  int* indices;
+  MPI_Status* statuses;
+};
+
+/// A matched probe if there is a `message` to set.
+struct Probe {
+  MPI_Comm comm;
+  int source;
+  int tag;
+  MPI_Message* message;
+  MPI_Status* status;
+};
+
+/// MPI_Comm_split, while colours and keys are being gathered.
+struct Split {
+  MPI_Request request;
+  MPI_Comm* result;
+};
+
+struct Detach {};
+
+struct Finalize {
+  MPI_Request request;
+};
+
+/// A poll has failed, and others get a turn.
+struct Yield {};
+
+struct Abort {
+  int status;
+  bool requested;  ///< by MPI_Abort, and not by an error
+};
+
+struct Wait {
+  Function function;
+  std::variant<Completion, All, Any, Some, Probe, Split, Detach, Finalize, Yield, Abort> what;
+};
+
+static_assert(sizeof(Wait) <= sizeof(vmpi_call::words) && std::is_trivially_copyable_v<Wait>);
+
+template <typename What>
+int wait_for(const Call& call, const What& what) {
+  new (call.raw().words) Wait{call.function(), what};
+  return VMPI_PARK;
+}
+
+inline const Wait& wait_of(const vmpi_call& raw) {
+  return *std::launder(reinterpret_cast<const Wait*>(raw.words));
+}
+
+// Each finishes the call and returns true if it can. Otherwise it arranges for `waiter`, if there
+// is one, to be woken when there is a point in trying again.
+bool try_finish(Call& call, const Completion& wait, Fiber* waiter);
+bool try_finish(Call& call, const All& wait, Fiber* waiter);
+bool try_finish(Call& call, const Any& wait, Fiber* waiter);
+bool try_finish(Call& call, const Some& wait, Fiber* waiter);
+bool try_finish(Call& call, const Probe& wait, Fiber* waiter);
+bool try_finish(Call& call, const Split& wait, Fiber* waiter);
+bool try_finish(Call& call, const Detach& wait, Fiber* waiter);
+bool try_finish(Call& call, const Finalize& wait, Fiber* waiter);
+
+/// The nonblocking form of a wait, which lets others run if it fails.
+template <typename What>
+int poll_for(Call& call, const What& what, int& flag) {
+  call.here().poll();
+  flag = 1;  // and so it stays if a request has completed with an error
+  if (try_finish(call, what, nullptr)) return MPI_SUCCESS;
+  flag = 0;
+  return wait_for(call, Yield{});
+}
+
+}  // namespace vmpi::api

@@ -1,0 +1,204 @@
+// The collectives in which every member waits for every other anyway, for members that share
+// memory. Small data crosses the board, in one meeting. Large data goes straight from buffer to
+// buffer between two. Small rooted collectives are left to messages, which let members run ahead.
+#include "collectives/in_memory.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace vmpi {
+namespace {
+
+using Kind = Arguments::Kind;
+using Range = Arguments::Range;
+
+/// Reductions work on this much of each operand at a time, so that partial results stay in cache.
+constexpr std::int64_t tile_bytes = 4096;
+
+/// Reduces the operands of members [first, first + count) in the order of the tree in plans.cpp.
+/// Returns where the result is: `partials`, unless there is one member. Each level of the tree
+/// takes another `stride` bytes there.
+template <typename OperandOf>
+const std::byte* reduce_members(Kernel kernel, std::int64_t elements, const OperandOf& operand_of,
+                                int first, int count, std::byte* partials, std::int64_t stride) {
+  if (count == 1) return operand_of(first);
+  const auto left_count = static_cast<int>(std::bit_floor(static_cast<unsigned>(count - 1)));
+  const std::byte* left = left_count == 1 ? operand_of(first)
+                                          : reduce_members(kernel, elements, operand_of, first,
+                                                           left_count, partials, stride);
+  const std::byte* right = reduce_members(kernel, elements, operand_of, first + left_count,
+                                          count - left_count, partials + stride, stride);
+  kernel(left, right, partials, elements);
+  return partials;
+}
+
+/// Reduces a range of the members' inputs, and gives each tile of the result to `store`.
+template <typename Store>
+void reduce_inputs(Meeting& self, Range range, Store store) {
+  if (range.count == 0) return;
+  [[maybe_unused]] const DefaultFloatingPoint mode;
+  const Reducer& reducer = self.arguments().reducer;
+  const std::int64_t extent = reducer.type().extent();
+  const std::int64_t per_tile = std::min(tile_bytes / extent, range.count);
+  const std::int64_t stride = per_tile * extent;
+  std::byte* partials = self.scratch(stride * std::bit_width(static_cast<unsigned>(self.size())));
+  for (std::int64_t done = 0; done < range.count; done += per_tile) {
+    const Range tile{range.first + done, std::min(per_tile, range.count - done)};
+    const auto operand_of = [&](int member) {
+      return static_cast<const std::byte*>(self.arguments_of(member).input) + tile.first * extent;
+    };
+    const std::byte* result =
+        reduce_members(reducer.kernel(), tile.count, operand_of, 0, self.size(), partials, stride);
+    store(tile, Buffer::of(result, tile.count, reducer.type()));
+  }
+}
+
+/// Our share of a vector that all members reduce together. A short one is shared among fewer
+/// members, spread evenly over the ranks and so over the workers.
+Range share_of(const Meeting& self) {
+  constexpr std::int64_t line = 64;
+  const Arguments& call = self.arguments();
+  const std::int64_t extent = call.reducer.type().extent();
+  const std::int64_t size = self.size();
+  const std::int64_t shares =
+      std::clamp<std::int64_t>(call.count * extent / (tile_bytes / 2), 1, size);
+  const std::int64_t share = self.rank() * shares / size;
+  if (self.rank() != 0 && (self.rank() - 1) * shares / size == share) return {};
+  const std::int64_t unit = std::max<std::int64_t>(line / extent, 1);
+  const std::int64_t length = (call.count + shares * unit - 1) / (shares * unit) * unit;
+  const std::int64_t first = std::min(share * length, call.count);
+  return {first, std::min(length, call.count - first)};
+}
+
+std::int64_t vector_bytes(const Arguments& call) {
+  return call.count * call.reducer.type().extent();
+}
+
+constexpr Agenda barrier{};
+
+constexpr Agenda small_allreduce{
+    .before =
+        [](Meeting& self) {
+          const Arguments& call = self.arguments();
+          self.transfer(call.elements(call.input),
+                        call.elements(self.board() + self.rank() * vector_bytes(call)));
+        },
+    .conclude =
+        [](Meeting& self) {
+          [[maybe_unused]] const DefaultFloatingPoint mode;
+          const Arguments& call = self.arguments();
+          const std::int64_t bytes = vector_bytes(call);
+          for (int width = 1; width < self.size(); width *= 2) {
+            for (int left = 0; left + width < self.size(); left += 2 * width) {
+              std::byte* partial = self.board() + left * bytes;
+              call.reducer.kernel()(partial, partial + width * bytes, partial, call.count);
+            }
+          }
+        },
+    .after =
+        [](Meeting& self) {
+          const Arguments& call = self.arguments();
+          self.transfer(call.elements(self.board()), call.elements(call.output));
+        },
+};
+
+constexpr Agenda large_allreduce{
+    .after =
+        [](Meeting& self) {
+          const Arguments& call = self.arguments();
+          reduce_inputs(self, share_of(self), [&](Range tile, const Buffer& result) {
+            for (int member = 0; member < self.size(); ++member) {
+              self.transfer(result, call.elements(self.arguments_of(member).output, tile));
+            }
+          });
+        },
+    .visits = true,
+};
+
+constexpr Agenda large_reduce{
+    .after =
+        [](Meeting& self) {
+          const Arguments& root = self.arguments_of(self.arguments().root);
+          reduce_inputs(self, share_of(self), [&](Range tile, const Buffer& result) {
+            self.transfer(result, root.elements(root.output, tile));
+          });
+        },
+    .visits = true,
+};
+
+constexpr Agenda reduce_scatter{
+    .before =
+        [](Meeting& self) {
+          if (self.arguments().in_place) self.copy_input();
+        },
+    .after =
+        [](Meeting& self) {
+          const Arguments& call = self.arguments();
+          const Range mine = call.segment(self.rank(), self.size());
+          reduce_inputs(self, mine, [&](Range tile, const Buffer& result) {
+            self.transfer(result,
+                          call.elements(call.output, {tile.first - mine.first, tile.count}));
+          });
+        },
+    .visits = true,
+};
+
+constexpr Agenda small_allgather{
+    .before =
+        [](Meeting& self) {
+          const Arguments& call = self.arguments();
+          const std::int64_t bytes = call.receive[0].bytes;
+          self.transfer(call.send[0],
+                        Buffer::contiguous(self.board() + self.rank() * bytes, bytes));
+        },
+    .after =
+        [](Meeting& self) {
+          const Buffer all = self.arguments().receive.joined(self.size());
+          unpack(self.board(), all, 0, all.bytes);
+        },
+};
+
+/// Serves allgather too, whose one send buffer stands for every member's block. Each member starts
+/// with a different source, so that workers do not all want the same memory at once.
+constexpr Agenda pull_blocks{
+    .after =
+        [](Meeting& self) {
+          const Blocks& incoming = self.arguments().receive;
+          for (int step = 0, source = self.rank(); step < self.size(); ++step) {
+            self.transfer(self.arguments_of(source).send[self.rank()], incoming[source]);
+            if (++source == self.size()) source = 0;
+          }
+        },
+    .visits = true,
+};
+
+}  // namespace
+
+const Agenda* agenda_for(const Communicator& communicator, const Arguments& call) {
+  const MeetingPlace* place = communicator.meeting_place();
+  if (place == nullptr) return nullptr;
+  const auto fits = [&](std::int64_t bytes) {
+    return bytes <= place->board_size() && bytes * communicator.size() <= place->board_size();
+  };
+  // A user's operator must run as its own rank, and kernels take only predefined datatypes.
+  const auto reducible = [&] {
+    return call.reducer.kernel() != nullptr && call.reducer.type().is_predefined();
+  };
+  switch (call.kind) {
+    case Kind::barrier: return &barrier;
+    case Kind::allgather:
+      return call.receive.uniform() && fits(call.receive[0].bytes) ? &small_allgather
+                                                                   : &pull_blocks;
+    case Kind::alltoall: return &pull_blocks;
+    case Kind::allreduce:
+      if (!reducible()) return nullptr;
+      return fits(vector_bytes(call)) ? &small_allreduce : &large_allreduce;
+    case Kind::reduce:
+      return reducible() && vector_bytes(call) > Endpoint::fetch_limit / 8 ? &large_reduce
+                                                                           : nullptr;
+    case Kind::reduce_scatter: return reducible() ? &reduce_scatter : nullptr;
+    default: return nullptr;
+  }
+}
+
+}  // namespace vmpi

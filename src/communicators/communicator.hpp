@@ -1,0 +1,80 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "communicators/team.hpp"
+#include "matching/endpoint.hpp"
+#include "matching/mailbox.hpp"
+
+namespace vmpi {
+
+/// What MPI_Errhandler names. With no function it is the predefined handler `handle`.
+struct ErrorHandler : Counted {
+  MPI_Errhandler handle = MPI_ERRHANDLER_NULL;
+  MPI_Comm_errhandler_function* function = nullptr;
+};
+
+/// A member's right to attend its team's meetings. One operation has it at a time, and the rest
+/// wait in the order in which they started, which is the same at every member.
+struct Seat {
+  int turn = 0;
+  bool taken = false;
+  List<Task, &Task::task_link> waiting;
+};
+
+/// One rank's view of a communicator.
+class Communicator final : public Mailbox {
+ public:
+  /// Opens it for messages.
+  static Ref<Communicator> make(Worker& here, Endpoint& endpoint, std::shared_ptr<Team> team);
+  ~Communicator() override;
+
+  [[nodiscard]] const SharedGroup& group() const { return team_->group(); }
+
+  /// Null if there are other processes' ranks among the members, or no other members.
+  [[nodiscard]] MeetingPlace* meeting_place() const { return meeting_place_; }
+
+  /// Every member draws the same tags, if it draws them for the same calls.
+  int next_collective_tag() {
+    return first_internal_tag + static_cast<int>(collectives_++ % tag_range);
+  }
+  int next_persistent_tag() {
+    return first_internal_tag + static_cast<int>(tag_range + persistents_++ % tag_range);
+  }
+
+  /// A context for the next communicator that all members make from this one together.
+  ContextId next_context() { return derive_context(context(), ++children_); }
+
+  /// The same for one that only the members of `group` make.
+  ContextId next_context(const Group& group, int tag);
+
+  void leave(Worker& worker) override;
+  void arrive(Worker& worker) override;
+
+ private:
+  Communicator(Endpoint& endpoint, std::shared_ptr<Team> team);
+
+  static constexpr std::uint32_t tag_range = 1U << 29;
+
+  MeetingPlace* meeting_place_;
+  Worker* counted_on_ = nullptr;
+  std::uint32_t collectives_ = 0;
+  std::uint32_t persistents_ = 0;
+
+ public:
+  Seat seat;
+  MPI_Comm handle = MPI_COMM_NULL;
+  Ref<ErrorHandler> error_handler;  ///< null for MPI_ERRORS_ARE_FATAL
+  std::string name;
+
+ private:
+  std::shared_ptr<Team> team_;
+  std::uint64_t children_ = 0;
+  FlatMap<std::uint64_t> subgroup_children_;
+};
+
+}  // namespace vmpi

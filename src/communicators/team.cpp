@@ -1,0 +1,57 @@
+#include "communicators/team.hpp"
+
+#include <mutex>
+
+namespace vmpi {
+namespace {
+
+/// SplitMix64's finalizer: a bijection in which every input bit affects every output bit.
+std::uint64_t scramble(std::uint64_t bits) {
+  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
+  bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
+  return bits ^ bits >> 31;
+}
+
+bool all_local(const Scheduler& scheduler, const Group& group) {
+  if (scheduler.local_size() == scheduler.job_size()) return true;
+  for (int member = 0; member < group.size(); ++member) {
+    if (scheduler.rank(group.world_rank(member)) == nullptr) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+ContextId derive_context(ContextId parent, std::uint64_t salt) {
+  return ContextId{
+      scramble(scramble(static_cast<std::uint64_t>(parent) + 0x9e3779b97f4a7c15U) ^ salt) >> 1};
+}
+
+Team::Team(Teams& teams, ContextId context, SharedGroup group)
+    : teams_(teams), context_(context), group_(std::move(group)) {
+  if (group_->size() > 1 && all_local(teams.scheduler_, *group_)) {
+    meeting_place_.emplace(teams.scheduler_, group_->size());
+  }
+}
+
+Team::~Team() {
+  const std::lock_guard lock(teams_.lock_);
+  auto* entry = teams_.teams_.find(static_cast<std::uint64_t>(context_));
+  if (entry != nullptr && entry->value.expired()) teams_.teams_.erase(*entry);
+}
+
+std::shared_ptr<Team> Teams::join(ContextId context,
+                                  const std::function<SharedGroup()>& make_group) {
+  const auto key = static_cast<std::uint64_t>(context);
+  {
+    const std::lock_guard lock(lock_);
+    if (auto team = teams_[key].lock()) return team;
+  }
+  auto made = std::make_shared<Team>(*this, context, make_group());
+  const std::lock_guard lock(lock_);
+  if (auto team = teams_[key].lock()) return team;
+  teams_[key] = made;
+  return made;
+}
+
+}  // namespace vmpi

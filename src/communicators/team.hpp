@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "communicators/group.hpp"
+#include "communicators/meeting_place.hpp"
+#include "matching/envelope.hpp"
+#include "support/flat_map.hpp"
+#include "support/spin_lock.hpp"
+
+namespace vmpi {
+
+/// The context of a communicator made from `parent`. Members that agree on `salt` agree on the
+/// result without communicating. It is a 63-bit hash, and a rank checks that it has no two alike.
+ContextId derive_context(ContextId parent, std::uint64_t salt);
+
+class Teams;
+
+/// What the members of a communicator in one process share.
+class Team {
+ public:
+  Team(Teams& teams, ContextId context, SharedGroup group);
+  ~Team();
+
+  [[nodiscard]] ContextId context() const { return context_; }
+  [[nodiscard]] const SharedGroup& group() const { return group_; }
+
+  /// Null unless all the members are in this process.
+  [[nodiscard]] MeetingPlace* meeting_place() {
+    return meeting_place_ ? &*meeting_place_ : nullptr;
+  }
+
+ private:
+  Teams& teams_;
+  ContextId context_;
+  SharedGroup group_;
+  std::optional<MeetingPlace> meeting_place_;
+};
+
+/// The teams of a process. Any worker may use it.
+class Teams {
+ public:
+  explicit Teams(const Scheduler& scheduler) : scheduler_(scheduler) {}
+
+  /// The context's team. Only the first member to ask has to work out the group.
+  std::shared_ptr<Team> join(ContextId context, const std::function<SharedGroup()>& make_group);
+
+ private:
+  friend class Team;
+
+  const Scheduler& scheduler_;
+  SpinLock lock_;
+  FlatMap<std::weak_ptr<Team>> teams_;
+};
+
+}  // namespace vmpi

@@ -1,0 +1,134 @@
+#include <algorithm>
+
+#include "matching/delivery.hpp"
+#include "matching/endpoint.hpp"
+#include "matching/shared_copy.hpp"
+
+namespace vmpi {
+namespace {
+
+/// Sets the status of a receive that has been matched, and returns how much to copy.
+std::int64_t note_match(Request& receive, const Envelope& envelope) {
+  const bool fits = envelope.bytes <= receive.buffer.bytes;
+  // After a truncation the status holds the message's length, for the error to name.
+  receive.status = {envelope.source, envelope.tag, envelope.bytes,
+                    fits ? MPI_SUCCESS : MPI_ERR_TRUNCATE};
+  return std::min(envelope.bytes, receive.buffer.bytes);
+}
+
+}  // namespace
+
+inline void Endpoint::fill(Worker& here, Request& receive, const Envelope& envelope,
+                           const Buffer& data) {
+  copy(data, receive.buffer, 0, note_match(receive, envelope));
+  complete(here, receive);
+}
+
+void Endpoint::fill(Worker& here, Request& receive, const Envelope& envelope, const Offer& offer) {
+  Worker& sender = Delivery::rank_of(here, offer.sender).worker();
+  copy_with_help(here, sender, offer.data, receive.buffer, note_match(receive, envelope));
+  Delivery::acknowledge(here, offer);
+  complete(here, receive);
+}
+
+template <typename Content>
+void Endpoint::accept_envelope(Worker& here, const Envelope& envelope, const Content& content) {
+  Mailbox* mailbox = mailbox_of(envelope.context);
+  if (mailbox == nullptr) [[unlikely]] {
+    strays_[static_cast<std::uint64_t>(envelope.context)].push_back(
+        &store(here, envelope, content));
+    return;
+  }
+  if (envelope.protocol == Protocol::withdrawal ||
+      !mailbox->sequencing_.admit(envelope.source, envelope.sequence)) [[unlikely]] {
+    return sequence(here, *mailbox, store(here, envelope, content));
+  }
+  // Completing an abandoned receive may drop the last other reference.
+  const Ref keep(mailbox);
+  Matcher& matcher = mailbox->matcher_for(envelope.tag);
+  if (Request* receive = matcher.take_receive(envelope.source, envelope.tag)) {
+    fill(here, *receive, envelope, content);
+  } else {
+    matcher.keep(store(here, envelope, content));
+    notify(here);
+  }
+  release_held(here, *mailbox, envelope.source);
+}
+
+void Endpoint::accept(Worker& here, const Envelope& envelope, const Buffer& data) {
+  accept_envelope(here, envelope, data);
+}
+
+void Endpoint::accept(Worker& here, const Envelope& envelope, const Offer& offer) {
+  accept_envelope(here, envelope, offer);
+}
+
+void Endpoint::sequence(Worker& here, Mailbox& mailbox, Message& message) {
+  const int source = message.envelope.source;
+  if (!mailbox.sequencing_.admit(source, message.envelope.sequence)) {
+    return mailbox.sequencing_.hold(message);
+  }
+  const Ref keep(&mailbox);
+  match(here, mailbox, message);
+  release_held(here, mailbox, source);
+}
+
+inline void Endpoint::release_held(Worker& here, Mailbox& mailbox, int source) {
+  while (Message* message = mailbox.sequencing_.release(source)) match(here, mailbox, *message);
+}
+
+void Endpoint::match(Worker& here, Mailbox& mailbox, Message& message) {
+  const Envelope& envelope = message.envelope;
+  if (envelope.protocol == Protocol::withdrawal) return withdraw(here, mailbox, message);
+  Matcher& matcher = mailbox.matcher_for(envelope.tag);
+  if (Request* receive = matcher.take_receive(envelope.source, envelope.tag)) {
+    start_receive(here, *receive, message);
+  } else {
+    matcher.keep(message);
+    notify(here);
+  }
+}
+
+void Endpoint::withdraw(Worker& here, Mailbox& mailbox, Message& withdrawal) {
+  Matcher& matcher = mailbox.matcher_for(withdrawal.envelope.tag);
+  const Offer& wanted = withdrawal.offer();
+  for (Message* message = matcher.next(nullptr); message != nullptr;
+       message = matcher.next(message)) {
+    if (!message->offered() || message->offer().sender != wanted.sender ||
+        message->offer().request != wanted.request) {
+      continue;
+    }
+    matcher.remove(*message);
+    drop(here, *message);
+    Delivery::acknowledge(here, wanted, /*cancelled=*/true);
+    break;
+  }
+  drop(here, withdrawal);
+}
+
+void Endpoint::start_receive(Worker& here, Request& request) {
+  request.state = Request::State::pending;
+  if (request.peer == MPI_PROC_NULL) [[unlikely]] {
+    request.status = {.source = MPI_PROC_NULL};
+    return complete(here, request);
+  }
+  Matcher& matcher = request.mailbox->matcher_for(request.tag);
+  if (Message* message = matcher.find(request.peer, request.tag)) {
+    matcher.remove(*message);
+    start_receive(here, request, *message);
+  } else {
+    matcher.post(request);
+  }
+}
+
+void Endpoint::start_receive(Worker& here, Request& request, Message& message) {
+  request.state = Request::State::pending;
+  if (message.offered()) {
+    fill(here, request, message.envelope, message.offer());
+  } else {
+    fill(here, request, message.envelope, message.data());
+  }
+  drop(here, message);
+}
+
+}  // namespace vmpi
