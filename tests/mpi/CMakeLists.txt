@@ -41,3 +41,20 @@ endfunction()
 add_mpi_programs(. ${all_layouts})
 add_mpi_programs(two_ranks pair)
 add_mpi_programs(vmpi_only ${few_layouts})
+
+# add_fatal_test(CASE PATTERN...): the case ends the job, naming the rank at fault and the patterns.
+function(add_fatal_test case)
+  set(job ${VMPI_BIN_DIR}/vmpirun ${layout_odd} $<TARGET_FILE:mpi_test_mistakes> ${case})
+  add_test(NAME mpi/mistakes/${case}
+           COMMAND ${CMAKE_COMMAND} "-DJOB=${job}" "-DPATTERNS=[Rr]ank 2[^0-9];${ARGN}"
+                   -P ${CMAKE_CURRENT_SOURCE_DIR}/vmpi_only/fatal/expect_failure.cmake)
+  set_tests_properties(mpi/mistakes/${case} PROPERTIES TIMEOUT 30 LABELS mpi)
+endfunction()
+
+add_mpi_programs(vmpi_only/fatal)
+add_fatal_test(bad_rank      MPI_Send 4711)
+add_fatal_test(bad_tag       MPI_Irecv -4711)
+add_fatal_test(bad_count     MPI_Allreduce -4711)
+add_fatal_test(bad_root      MPI_Bcast 4711)
+add_fatal_test(truncation    MPI_Recv 4711)
+add_fatal_test(unimplemented MPI_Comm_spawn)

@@ -168,6 +168,14 @@ static inline void await_signal(int rank) {
   MPI_Recv(NULL, 0, MPI_BYTE, rank, signal_tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
+/// Lets a check step aside on another MPI that is known to break it. Say how, beside the call.
+static inline bool library_is(const char* name) {
+  static char version[MPI_MAX_LIBRARY_VERSION_STRING];
+  int length = 0;
+  MPI_Get_library_version(version, &length);
+  return strncmp(version, name, strlen(name)) == 0;
+}
+
 // Cases
 
 enum { most_cases = 64 };

@@ -213,6 +213,7 @@ TEST_CASE("MPI_PROC_NULL takes any send and gives an empty message") {
   MPI_Wait(&request, &statuses[2]);
   MPI_Request_free(&request);
   for (int form = 0; form < form_count; ++form) {
+    if (form == persistent && library_is("MPICH")) continue;  // It gives an empty status.
     NOTE("form %d", form);
     CHECK_STATUS(statuses[form], MPI_PROC_NULL, MPI_ANY_TAG, MPI_BYTE, 0);
   }
@@ -232,7 +233,6 @@ TEST_CASE("a shift along a line leaves the open end untouched") {
   CHECK_STATUS(status, from, my_rank > 0 ? 4 : MPI_ANY_TAG, MPI_INT, my_rank > 0);
 }
 
-#if MPI_VERSION >= 4 || defined(OPEN_MPI)
 TEST_CASE("MPI_Isendrecv and MPI_Isendrecv_replace shift data around a ring") {
   for (int l = 0; l < LENGTH(lengths); ++l) {
     const int length = lengths[l];
@@ -248,6 +248,53 @@ TEST_CASE("MPI_Isendrecv and MPI_Isendrecv_replace shift data around a ring") {
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     CHECK_BYTES(in, length, my_rank);
   }
+}
+
+#if MPI_VERSION >= 4
+TEST_CASE("the functions with 64-bit counts do as the others") {
+  typedef int WideBlocking(const void*, MPI_Count, MPI_Datatype, int, int, MPI_Comm);
+  typedef int WideRequest(const void*, MPI_Count, MPI_Datatype, int, int, MPI_Comm, MPI_Request*);
+  WideBlocking* const blocking_sends[] = {MPI_Send_c, MPI_Bsend_c, MPI_Ssend_c, MPI_Rsend_c};
+  WideRequest* const nonblocking_sends[] = {MPI_Isend_c, MPI_Ibsend_c, MPI_Issend_c, MPI_Irsend_c};
+  WideRequest* const persistent_sends[] = {MPI_Send_init_c, MPI_Bsend_init_c, MPI_Ssend_init_c,
+                                           MPI_Rsend_init_c};
+  enum { length = 50 };
+  attach_room_for(form_count, length);
+  MPI_Request receive;
+  MPI_Recv_init_c(in, longest, MPI_BYTE, previous_rank, MPI_ANY_TAG, MPI_COMM_WORLD, &receive);
+  for (int tag = 0; tag < form_count * LENGTH(modes); ++tag) {
+    const int mode = tag / form_count;
+    NOTE("%s, form %d", modes[mode]->name, tag % form_count);
+    fill_bytes(out, length, seed_of(my_rank, tag));
+    MPI_Start(&receive);
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Request send = MPI_REQUEST_NULL;
+    if (tag % form_count == blocking) {
+      blocking_sends[mode](out, length, MPI_BYTE, next_rank, tag, MPI_COMM_WORLD);
+    } else if (tag % form_count == nonblocking) {
+      nonblocking_sends[mode](out, length, MPI_BYTE, next_rank, tag, MPI_COMM_WORLD, &send);
+    } else {
+      persistent_sends[mode](out, length, MPI_BYTE, next_rank, tag, MPI_COMM_WORLD, &send);
+      MPI_Start(&send);
+    }
+    MPI_Status status;
+    MPI_Wait(&send, MPI_STATUS_IGNORE);
+    MPI_Wait(&receive, &status);
+    if (send != MPI_REQUEST_NULL) MPI_Request_free(&send);
+    CHECK_STATUS(status, previous_rank, tag, MPI_BYTE, length);
+    CHECK_BYTES(in, length, seed_of(previous_rank, tag));
+  }
+  MPI_Request_free(&receive);
+  detach();
+
+  MPI_Barrier(MPI_COMM_WORLD);
+  fill_bytes(out, length, my_rank);
+  MPI_Sendrecv_c(out, length, MPI_BYTE, next_rank, 0, in, length, MPI_BYTE, previous_rank, 0,
+                 MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  CHECK_BYTES(in, length, previous_rank);
+  MPI_Sendrecv_replace_c(in, length, MPI_BYTE, previous_rank, 1, next_rank, 1, MPI_COMM_WORLD,
+                         MPI_STATUS_IGNORE);
+  CHECK_BYTES(in, length, my_rank);
 }
 #endif
 
