@@ -192,7 +192,9 @@ static void record_error(MPI_Comm* comm, int* code, ...) {
   MPI_Comm_rank(*comm, &seen.rank);
 }
 
-static void check_seen(int calls, int error_class, MPI_Comm comm) {
+/// `code` is what the failing call returned.
+static void check_seen(int code, int calls, int error_class, MPI_Comm comm) {
+  if (!library_is("MPICH")) CHECK_CLASS(code, error_class);  // It returns MPI_SUCCESS.
   CHECK_EQ(seen.calls, calls);
   CHECK_EQ(seen.error_class, error_class);
   CHECK_EQ(seen.rank, my_rank);
@@ -208,25 +210,23 @@ TEST_CASE("a user's handler runs once for each error, outlives its handle and is
   MPI_Comm_set_errhandler(parent, handler);
   MPI_Errhandler_free(&handler);
 
-  CHECK_CLASS(MPI_Send(data, 1, MPI_INT, world_size, 0, parent), MPI_ERR_RANK);
-  check_seen(1, MPI_ERR_RANK, parent);
+  check_seen(MPI_Send(data, 1, MPI_INT, world_size, 0, parent), 1, MPI_ERR_RANK, parent);
   CHECK_EQ(MPI_Comm_call_errhandler(parent, MPI_ERR_OTHER), MPI_SUCCESS);
-  check_seen(2, MPI_ERR_OTHER, parent);
+  check_seen(MPI_ERR_OTHER, 2, MPI_ERR_OTHER, parent);
 
   MPI_Comm_dup(parent, &children[0]);
   MPI_Comm_split(parent, 0, 0, &children[1]);
   MPI_Comm_free(&parent);
   for (int i = 0; i < 2; ++i) {
-    CHECK_CLASS(MPI_Bcast(data, 1, MPI_INT, world_size, children[i]), MPI_ERR_ROOT);
-    check_seen(3 + i, MPI_ERR_ROOT, children[i]);
+    check_seen(MPI_Bcast(data, 1, MPI_INT, world_size, children[i]), 3 + i, MPI_ERR_ROOT,
+               children[i]);
   }
 
   if (partner != my_rank) {
     MPI_Request request;
     MPI_Irecv(data, 1, MPI_INT, partner, 0, children[0], &request);
     MPI_Send(data + 1, 2, MPI_INT, partner, 0, children[0]);
-    CHECK_CLASS(MPI_Wait(&request, MPI_STATUS_IGNORE), MPI_ERR_TRUNCATE);
-    check_seen(5, MPI_ERR_TRUNCATE, children[0]);
+    check_seen(MPI_Wait(&request, MPI_STATUS_IGNORE), 5, MPI_ERR_TRUNCATE, children[0]);
   }
   for (int i = 0; i < 2; ++i) MPI_Comm_free(&children[i]);
 }

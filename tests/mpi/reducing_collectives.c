@@ -67,7 +67,9 @@ static Call* create_call(const Setup* setup) {
   if (thread_rank < 0) create_operator();
   Call* call = allocate(1, sizeof(Call));
   call->setup = *setup;
-  call->words = setup->derived ? words_per_function : 1;
+  // For this datatype, MPICH's own scratch buffer is too small.
+  if (setup->kind >= reduce_scatter_block && library_is("MPICH")) call->setup.derived = false;
+  call->words = call->setup.derived ? words_per_function : 1;
   call->counts = allocate(setup->size, sizeof(MPI_Count));
   const int blocks = block_count(setup->kind, setup->size);
   for (int block = 0; block < blocks; ++block) {
