@@ -21,7 +21,8 @@ Layout Layout::blocks(int ranks, int workers) {
 }
 
 Scheduler::Scheduler(const Layout& layout)
-    : balance_(layout.balance && layout.workers > 1),
+    : process_(layout.process),
+      balance_(layout.balance && layout.workers > 1),
       shares_cores_(layout.workers > (layout.cores != nullptr
                                           ? layout.cores->hardware_threads()
                                           : static_cast<int>(std::thread::hardware_concurrency()))),
@@ -36,7 +37,9 @@ Scheduler::Scheduler(const Layout& layout)
   }
   ranks_.resize(layout.worker_of.size());
   for (int id = 0; id < job_size(); ++id) {
-    if (layout.worker_of[id] == Layout::elsewhere) continue;
+    places_.push_back(
+        {layout.process_of.empty() ? process_ : layout.process_of[id], layout.worker_of[id]});
+    if (places_.back().process != process_) continue;
     ranks_[id] = std::make_unique<Rank>(*this, id, worker(layout.worker_of[id]));
     ++local_size_;
   }

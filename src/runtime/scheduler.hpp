@@ -17,15 +17,15 @@ class Cores;
 
 /// Which ranks of the job this process runs, and on what.
 struct Layout {
-  /// In `worker_of`, a rank of another process.
-  static constexpr int elsewhere = -1;
-
   static constexpr int max_workers = 960;
 
   int workers = 1;
   std::vector<int> worker_of;    ///< for each rank of the job, the worker it starts on
   bool balance = true;           ///< whether idle workers take ranks from busy ones
   const Cores* cores = nullptr;  ///< if given, workers are bound to them
+
+  int process = 0;                ///< this one
+  std::vector<int> process_of{};  ///< for each rank of the job; empty if there is one process
 
   /// `ranks` ranks in contiguous blocks of nearly equal size.
   static Layout blocks(int ranks, int workers);
@@ -46,6 +46,10 @@ class Scheduler {
 
   /// Null for a rank of another process.
   [[nodiscard]] Rank* rank(int id) const { return ranks_[id].get(); }
+
+  /// Where a rank of any process started, and so where its messages are sent.
+  [[nodiscard]] Place place_of(int id) const { return places_[id]; }
+  [[nodiscard]] int process() const { return process_; }
 
   /// Runs the workers, the first on the calling thread, until every fiber has finished.
   void run(Host& host);
@@ -70,6 +74,8 @@ class Scheduler {
 
   std::vector<std::unique_ptr<Rank>> ranks_;
   std::vector<std::unique_ptr<Worker>> workers_;
+  std::vector<Place> places_;
+  int process_;
   int local_size_ = 0;
   bool balance_;
   bool shares_cores_;  // more workers than hardware threads

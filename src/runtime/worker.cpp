@@ -136,7 +136,8 @@ void Worker::hand_over(Fiber& fiber, Worker& destination) {
 
 void Worker::serve() {
   attention_.exchange(false);
-  poll();
+  if (port_ != nullptr) port_->poll(/*urgent=*/true);
+  poll_process();
   if (const unsigned ticks = ticks_.exchange(0, std::memory_order_relaxed)) serve_tick(ticks);
   balancer_.answer();
 }

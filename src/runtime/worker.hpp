@@ -10,6 +10,7 @@
 #include "runtime/balancer.hpp"
 #include "runtime/channel.hpp"
 #include "runtime/fiber.hpp"
+#include "runtime/port.hpp"
 #include "runtime/rank.hpp"
 #include "support/block_pool.hpp"
 #include "support/thread_pointer.hpp"
@@ -85,8 +86,16 @@ class Worker {
       receiver.rouse();
   }
 
+  /// Null in a job of one process. Set it before the worker runs.
+  [[nodiscard]] Port* port() const { return port_; }
+  void set_port(Port& port) { port_ = &port; }
+
   /// Handles the packets and wake-ups that have come. Never suspends.
   void poll() {
+    if (port_ != nullptr) port_->poll(/*urgent=*/false);
+    poll_process();
+  }
+  void poll_process() {
     const int channels = incoming_count_.load(std::memory_order_acquire);
     for (int i = 0; i < channels; ++i) {
       Channel& channel = *incoming_[i];
@@ -178,6 +187,7 @@ class Worker {
   std::atomic<std::uint32_t> asleep_{0};  // a futex
   int index_;
   Scheduler& scheduler_;
+  Port* port_ = nullptr;
   std::vector<std::unique_ptr<Channel>> outgoing_;
 
   alignas(128) std::atomic<bool> idle_{false};

@@ -31,11 +31,12 @@ constexpr Duration bare_poll = 1us;
 void Worker::await_work() {
   Time since;
   for (unsigned polls = 1;; ++polls) {
-    poll();
+    if (port_ != nullptr && port_->poll(/*urgent=*/true)) since = Time();
+    poll_process();
     if (needs_attention()) [[unlikely]]
       serve();
     if (!ready_.empty()) break;
-    if (polls % polls_per_look != 0) continue;
+    if (polls % polls_per_look != 0 && port_ == nullptr) continue;
 
     if (scheduler_.finished()) break;
     const Time now = Clock::now();
@@ -59,6 +60,7 @@ void Worker::note_failed_poll() {
   const Time now = Clock::now();
   wake_overdue(now);
   do_deferred();
+  if (port_ != nullptr) port_->poll(/*urgent=*/true);
   if (failed_polls_ == 1 || now - last_poll_check_ > polls_per_check * bare_poll) {
     polling_since_ = now;
   } else if (now - polling_since_ >= idle_after) {
@@ -89,6 +91,7 @@ void Worker::interrupt_slow_readers() {
 }
 
 Duration Worker::patience() const {
+  if (port_ != nullptr) return patience_in_company;
   for (const auto& worker : scheduler_.workers_) {
     if (!worker->idle()) return patience_in_company;
   }
@@ -104,7 +107,11 @@ void Worker::sleep() {
   if (!has_mail() && !scheduler_.finished()) {
     const Time deadline = deadlines_.empty() ? Time::max() : deadlines_.begin()->first;
     scheduler_.note_asleep();
-    sleep_while_set(asleep_, deadline);
+    if (port_ != nullptr) {
+      port_->sleep(deadline);
+    } else {
+      sleep_while_set(asleep_, deadline);
+    }
     scheduler_.note_awake();
   }
   asleep_.store(0);

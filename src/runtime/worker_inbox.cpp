@@ -87,7 +87,11 @@ bool Worker::has_mail() const {
 void Worker::rouse() {
   if (asleep_.exchange(0) == 0) return;
   const EngineScope scope;
-  wake_sleeper(asleep_);
+  if (port_ != nullptr) {
+    port_->rouse();
+  } else {
+    wake_sleeper(asleep_);
+  }
 }
 
 void Worker::interrupt() {
