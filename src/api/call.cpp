@@ -63,13 +63,11 @@ const UserOperator& Call::user_operator(MPI_Op handle) const {
 
 Reducer Call::reducer(MPI_Op op, MPI_Datatype handle) const {
   const Datatype& operands = committed_type(handle);
-  const bool predefined =
-      address_of(op) > address_of(MPI_OP_NULL) && address_of(op) <= address_of(MPI_NO_OP);
-  if (!predefined) return {user_operator(op), operands, handle};
+  if (operator_name(op) == nullptr) return {user_operator(op), operands, handle};
   const Kernel kernel =
       operands.element() != nullptr ? find_kernel(op, *operands.element()) : nullptr;
   if (kernel == nullptr) {
-    fail(MPI_ERR_OP, "the predefined operator {} cannot reduce {}", static_cast<const void*>(op),
+    fail(MPI_ERR_OP, "{} cannot reduce {}", operator_name(op),
          operands.element() != nullptr ? operands.element()->name() : "a mixture of types");
   }
   return {kernel, operands};

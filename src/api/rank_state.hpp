@@ -4,8 +4,10 @@
 
 #include <atomic>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "api/engine.hpp"
 #include "api/handles.hpp"
@@ -66,6 +68,10 @@ class RankState {
   Handles<MPI_Op, HandleKind::op, std::unique_ptr<UserOperator>> operators;
   Handles<MPI_Group, HandleKind::group, SharedGroup> groups;
   Handles<MPI_Message, HandleKind::message, ClaimedMessage> messages;
+  /// By handle, because a rank may rename a predefined datatype too.
+  std::map<MPI_Datatype, std::string> type_names;
+  /// What MPI_Type_create_f90_* has given out.
+  std::vector<MPI_Datatype> fortran_kinds;
 
   Shared& shared;
   int thread_level = MPI_THREAD_SINGLE;

@@ -122,4 +122,22 @@ Kernel find_kernel(MPI_Op op, const Datatype& element) {
   return nullptr;
 }
 
+const char* operator_name(MPI_Op op) {
+  if (op == MPI_SUM) return "MPI_SUM";
+  if (op == MPI_MAX) return "MPI_MAX";
+  if (op == MPI_MIN) return "MPI_MIN";
+  if (op == MPI_PROD) return "MPI_PROD";
+  if (op == MPI_LAND) return "MPI_LAND";
+  if (op == MPI_LOR) return "MPI_LOR";
+  if (op == MPI_LXOR) return "MPI_LXOR";
+  if (op == MPI_BAND) return "MPI_BAND";
+  if (op == MPI_BOR) return "MPI_BOR";
+  if (op == MPI_BXOR) return "MPI_BXOR";
+  if (op == MPI_MINLOC) return "MPI_MINLOC";
+  if (op == MPI_MAXLOC) return "MPI_MAXLOC";
+  if (op == MPI_REPLACE) return "MPI_REPLACE";
+  if (op == MPI_NO_OP) return "MPI_NO_OP";
+  return nullptr;
+}
+
 }  // namespace vmpi
