@@ -2,15 +2,12 @@
 #include "api/call.hpp"
 
 namespace vmpi::api {
-namespace {
 
-[[noreturn]] void refuse_handle(int code, const char* kind, const void* handle, const void* null,
-                                const char* null_name) {
+void refuse_handle(int code, const char* kind, const void* handle, const void* null,
+                   const char* null_name) {
   if (handle == null) fail(code, "the {} is {}", kind, null_name);
   fail(code, "the {} {} does not exist or has been freed", kind, handle);
 }
-
-}  // namespace
 
 void Call::refuse(MPI_Comm handle) {
   refuse_handle(MPI_ERR_COMM, "communicator", handle, MPI_COMM_NULL, "MPI_COMM_NULL");

@@ -108,6 +108,10 @@ class Call {
   Function function_;
 };
 
+/// Fails for a handle that names no object of its `kind`.
+[[noreturn]] void refuse_handle(int code, const char* kind, const void* handle, const void* null,
+                                const char* null_name);
+
 /// What an output argument points to. `name` is the standard's name for it.
 template <typename T>
 T& required(T* pointer, const char* name) {

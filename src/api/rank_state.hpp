@@ -9,8 +9,11 @@
 #include <string>
 #include <vector>
 
+#include "api/attributes.hpp"
 #include "api/engine.hpp"
+#include "api/error_codes.hpp"
 #include "api/handles.hpp"
+#include "api/info.hpp"
 #include "collectives/reducer.hpp"
 #include "collectives/schedule.hpp"
 #include "communicators/communicator.hpp"
@@ -68,6 +71,11 @@ class RankState {
   Handles<MPI_Op, HandleKind::op, std::unique_ptr<UserOperator>> operators;
   Handles<MPI_Group, HandleKind::group, SharedGroup> groups;
   Handles<MPI_Message, HandleKind::message, ClaimedMessage> messages;
+  Handles<MPI_Errhandler, HandleKind::error_handler, Ref<ErrorHandler>> error_handlers;
+  Handles<MPI_Info, HandleKind::info, std::unique_ptr<Info>> infos;
+  Info environment;  ///< MPI_INFO_ENV, once the program has asked for it
+  AttributeCache attribute_cache;
+  ErrorCodes error_codes;
   /// By handle, because a rank may rename a predefined datatype too.
   std::map<MPI_Datatype, std::string> type_names;
   /// What MPI_Type_create_f90_* has given out.

@@ -12,10 +12,13 @@
 
 namespace vmpi {
 
+struct Topology;
+
 /// What MPI_Errhandler names. With no function it is the predefined handler `handle`.
 struct ErrorHandler : Counted {
   MPI_Errhandler handle = MPI_ERRHANDLER_NULL;
   MPI_Comm_errhandler_function* function = nullptr;
+  int handed_out = 0;  ///< copies of `handle` that the program has yet to free
 };
 
 /// A member's right to attend its team's meetings. One operation has it at a time, and the rest
@@ -70,6 +73,7 @@ class Communicator final : public Mailbox {
   MPI_Comm handle = MPI_COMM_NULL;
   Ref<ErrorHandler> error_handler;  ///< null for MPI_ERRORS_ARE_FATAL
   std::string name;
+  std::shared_ptr<const Topology> topology;
 
  private:
   std::shared_ptr<Team> team_;

@@ -6,6 +6,7 @@
 
 #include "api/requests.hpp"
 #include "collectives/collective.hpp"
+#include "communicators/group_algebra.hpp"
 
 namespace vmpi::api {
 namespace {
@@ -68,21 +69,20 @@ int comm_group(Call& call, MPI_Comm comm, MPI_Group* group) {
 int comm_compare(Call& call, MPI_Comm comm1, MPI_Comm comm2, int* result) {
   const Group& first = *call.communicator(comm1).group();
   const Group& second = *call.communicator(comm2).group();
-  bool similar = first.size() == second.size();
-  for (int member = 0; similar && member < first.size(); ++member) {
-    similar = second.rank_of(first.world_rank(member)) != MPI_UNDEFINED;
-  }
-  required(result, "result") = comm1 == comm2    ? MPI_IDENT
-                               : first == second ? MPI_CONGRUENT
-                               : similar         ? MPI_SIMILAR
-                                                 : MPI_UNEQUAL;
+  required(result, "result") = comm1 == comm2                ? MPI_IDENT
+                               : first == second             ? MPI_CONGRUENT
+                               : same_members(first, second) ? MPI_SIMILAR
+                                                             : MPI_UNEQUAL;
   return MPI_SUCCESS;
 }
 
 int comm_dup(Call& call, MPI_Comm comm, MPI_Comm* newcomm) {
   Communicator& parent = call.communicator(comm);
   required(newcomm, "newcomm");
-  *newcomm = make(call, parent, parent.next_context(), parent.group()).handle;
+  Communicator& duplicate = make(call, parent, parent.next_context(), parent.group());
+  duplicate.topology = parent.topology;
+  *newcomm = duplicate.handle;
+  copy_attributes(call, comm, newcomm);
   return MPI_SUCCESS;
 }
 
@@ -178,8 +178,9 @@ int comm_free(Call& call, MPI_Comm* comm) {
     fail(MPI_ERR_COMM, "{} cannot be freed",
          *comm == MPI_COMM_WORLD ? "MPI_COMM_WORLD" : "MPI_COMM_SELF");
   }
-  communicator.handle = MPI_COMM_NULL;
-  call.self().communicators.remove(std::exchange(*comm, MPI_COMM_NULL));
+  delete_attributes(call, communicator.handle);
+  *comm = MPI_COMM_NULL;
+  call.self().communicators.remove(std::exchange(communicator.handle, MPI_COMM_NULL));
   return MPI_SUCCESS;
 }
 

@@ -30,6 +30,7 @@ int init(Call& call, int* argc, char*** argv) {
 
 int finalize(Call& call) {
   RankState& self = call.self();
+  delete_attributes(call, MPI_COMM_SELF);
   // In a context of its own, so that it never completes a barrier that another rank is left in.
   const auto team = self.shared.teams.join(ContextId{2}, [&] { return self.world->group(); });
   const Ref everyone = Communicator::make(call.here(), self.endpoint, team);

@@ -167,6 +167,7 @@ int type_dup(Call& call, MPI_Datatype oldtype, MPI_Datatype* newtype) {
   const Ref old(&call.type(oldtype));
   const bool committed = old->is_predefined() || call.derived_type(oldtype).committed;
   result = add_type(call, make_ref<const Datatype>(Recipe{MPI_COMBINER_DUP, {}, {old}}), committed);
+  copy_attributes(call, oldtype, newtype);
   return MPI_SUCCESS;
 }
 
@@ -183,6 +184,7 @@ int type_free(Call& call, MPI_Datatype* datatype) {
     fail(MPI_ERR_TYPE, "the datatype {} is a Fortran kind, and so predefined",
          static_cast<const void*>(handle));
   }
+  delete_attributes(call, handle);
   call.self().type_names.erase(handle);
   call.self().datatypes.remove(handle);
   *datatype = MPI_DATATYPE_NULL;

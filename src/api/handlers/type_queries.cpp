@@ -1,6 +1,7 @@
 // Sizes, bounds and names of datatypes, and how many of them a status holds.
 #include <string_view>
 
+#include "api/arguments.hpp"
 #include "api/status.hpp"
 #include "api/types.hpp"
 
@@ -30,16 +31,14 @@ int type_get_name(Call& call, MPI_Datatype datatype, char* type_name, int* resul
   std::string_view name = call.type(datatype).name();
   const auto& names = call.self().type_names;
   if (const auto found = names.find(datatype); found != names.end()) name = found->second;
-  required(resultlen, "resultlen") = static_cast<int>(name.size());
-  name.copy(&required(type_name, "type_name"), name.size());
-  type_name[name.size()] = '\0';
+  required(resultlen, "resultlen") =
+      store_string(name, type_name, MPI_MAX_OBJECT_NAME, "type_name");
   return MPI_SUCCESS;
 }
 
 int type_set_name(Call& call, MPI_Datatype datatype, const char* type_name) {
   static_cast<void>(call.type(datatype));
-  const std::string_view name = &required(type_name, "type_name");
-  call.self().type_names[datatype] = name.substr(0, MPI_MAX_OBJECT_NAME - 1);
+  call.self().type_names[datatype] = object_name(type_name, "type_name");
   return MPI_SUCCESS;
 }
 

@@ -46,7 +46,7 @@ static int call_error_handler(const struct vmpi_call* call) {
   MPI_Comm comm = (MPI_Comm)call->words[1];
   int code = (int)call->words[2];
   handler(&comm, &code);
-  return code;
+  return (int)call->words[2];
 }
 
 COLD int settle(struct vmpi_call* call, int result) {

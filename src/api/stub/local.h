@@ -1,4 +1,5 @@
-/* The functions that the table marks `stub`: they need nothing of the engine but its errors. */
+/* The functions that the table marks `stub`, which need no engine, or `both`, which need the
+ * rank's own memory or libc besides. */
 #ifndef VMPI_API_STUB_LOCAL_H
 #define VMPI_API_STUB_LOCAL_H
 
@@ -20,6 +21,45 @@ static MPI_Aint aint_add(MPI_Aint base, MPI_Aint disp) {
 
 static MPI_Aint aint_diff(MPI_Aint addr1, MPI_Aint addr2) {
   return (MPI_Aint)((uintptr_t)addr1 - (uintptr_t)addr2);
+}
+
+static int alloc_mem(MPI_Aint size, MPI_Info info, void* baseptr) {
+  struct vmpi_call call;
+  const int result = finish(&call, enter(&call)->Alloc_mem(&call, size, info, baseptr));
+  if (result != MPI_SUCCESS) return result;
+  void* memory = malloc(size);
+  if (!memory) {
+    char message[64];
+    (void)snprintf(message, sizeof message, "%lld bytes are not available", (long long)size);
+    return raise_error(VMPI_Alloc_mem, MPI_ERR_NO_MEM, message);
+  }
+  *(void**)baseptr = memory;
+  return MPI_SUCCESS;
+}
+
+static int free_mem(void* base) {
+  free(base);
+  return MPI_SUCCESS;
+}
+
+/* The program keeps the address of a predefined attribute, so that must move with the rank. */
+static int comm_get_attr(MPI_Comm comm, int keyval, void* attribute_val, int* flag) {
+  static int predefined[MPI_UNIVERSE_SIZE - MPI_TAG_UB + 1];
+  struct vmpi_call call;
+  const int result =
+      finish(&call, enter(&call)->Comm_get_attr(&call, comm, keyval, attribute_val, flag));
+  if (result == MPI_SUCCESS && keyval >= MPI_TAG_UB && keyval <= MPI_UNIVERSE_SIZE) {
+    void** value = attribute_val;
+    predefined[keyval - MPI_TAG_UB] = (int)(intptr_t)*value;
+    *value = &predefined[keyval - MPI_TAG_UB];
+  }
+  return result;
+}
+
+static int comm_call_errhandler(MPI_Comm comm, int errorcode) {
+  struct vmpi_call call;
+  const int result = finish(&call, enter(&call)->Comm_call_errhandler(&call, comm, errorcode));
+  return result == errorcode ? MPI_SUCCESS : result;
 }
 
 /* It is there for profiling libraries to replace. */

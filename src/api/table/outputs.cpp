@@ -59,7 +59,7 @@ std::string error_object(const Function& function) {
 }
 
 std::string stub_body(const Function& function) {
-  if (function.level == Level::stub) {
+  if (function.level == Level::stub || function.level == Level::both) {
     return fmt::format("return {}({});", function.handler, list(function, argument));
   }
   if (function.level == Level::missing) {
@@ -142,7 +142,7 @@ std::string entries_header(const Table& table) {
   std::string members;
   for (const Function& function : table) {
     numbers += fmt::format("  VMPI_{},\n", function.name);
-    if (function.level != Level::engine) continue;
+    if (!function.has_entry()) continue;
     members += fmt::format("  {} (*{})({});\n", function.result_type(), function.name,
                            c_parameters(function, "struct vmpi_call* call"));
   }
@@ -184,7 +184,7 @@ std::string handlers_header(const Table& table) {
   std::string handlers;
   for (const Function& function : table) {
     names += fmt::format("  {},\n", lower(function.name));
-    if (function.level != Level::engine || function.twin || function.alias) continue;
+    if (!function.has_entry() || function.twin || function.alias) continue;
     handlers += fmt::format("{} {}({});\n", function.result_type(), function.handler,
                             list(function, handler_declaration, "Call& call"));
   }
@@ -222,7 +222,7 @@ std::string thunks(const Table& table) {
   std::string members;
   for (const Function& function : table) {
     names += fmt::format("    \"MPI_{}\",\n", function.name);
-    if (function.level != Level::engine) continue;
+    if (!function.has_entry()) continue;
     definitions +=
         fmt::format("{} {}({}) {{\n  {}\n}}\n\n", function.result_type(), function.name,
                     list(function, c_declaration, "vmpi_call* raw_call"), thunk_body(function));

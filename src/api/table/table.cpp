@@ -93,8 +93,9 @@ Level read_level(Reader& row) {
   const std::string level = row.word("a level");
   if (level == "yes") return Level::engine;
   if (level == "stub") return Level::stub;
+  if (level == "both") return Level::both;
   if (level == "no") return Level::missing;
-  row.reject(fmt::format("unknown level '{}': use yes, stub or no", level));
+  row.reject(fmt::format("unknown level '{}': use yes, stub, both or no", level));
 }
 
 const Function* find(const Table& table, const std::string& name) {

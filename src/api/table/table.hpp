@@ -8,7 +8,7 @@
 
 namespace vmpi::table {
 
-enum class Level : std::uint8_t { engine, stub, missing };
+enum class Level : std::uint8_t { engine, stub, both, missing };
 
 struct Parameter {
   std::string name;
@@ -37,6 +37,10 @@ struct Function {
   bool alias = false;
   bool twin = false;
 
+  /// Another name for a function of the stub's goes through that function's entry.
+  [[nodiscard]] bool has_entry() const {
+    return level == Level::engine || (level == Level::both && !alias);
+  }
   [[nodiscard]] std::string result_type() const { return result.empty() ? "int" : result; }
 };
 

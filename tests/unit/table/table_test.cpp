@@ -48,7 +48,7 @@ TEST_CASE("the support page gives each function's level and caveat") {
 }
 
 TEST_CASE("a bad row is refused with its line and the cause") {
-  CHECK_THROWS_WITH(rows("maybe A()"), "2: unknown level 'maybe': use yes, stub or no");
+  CHECK_THROWS_WITH(rows("maybe A()"), "2: unknown level 'maybe': use yes, stub, both or no");
   CHECK_THROWS_WITH(rows("yes A(int x,\n  int y)\nyes B() quick"), "4: unknown flag 'quick'");
   CHECK_THROWS_WITH(rows("yes A(long x)"), "2: unknown type 'long'");
   CHECK_THROWS_WITH(rows("yes A(int x int y)"), "2: expected ',' before 'int y)'");
