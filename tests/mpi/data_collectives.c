@@ -105,6 +105,11 @@ static int first_value(const Call* call, const Block* block, int round) {
   return block->from * 1000003 + to * 10007 + round * 503 + call->setup.salt * 31;
 }
 
+/// These two cut long blocks into segments by each rank's own datatype, which then do not match.
+static bool needs_equal_layouts(const Setup* setup) {
+  return setup->count > 100 && (library_is("Open MPI") || library_is("MPICH"));
+}
+
 /// Uneven blocks lie in reverse order with gaps between.
 static Side create_side(const Setup* setup, bool sending) {
   const Kind* kind = &kinds[setup->kind];
@@ -118,7 +123,8 @@ static Side create_side(const Setup* setup, bool sending) {
   for (int i = 0; i < side.block_count; ++i) {
     const int index = uneven ? side.block_count - 1 - i : i;
     const int peer = per_peer ? index : setup->root;
-    const int choice = setup->rank + setup->salt + sending + (setup->kind == alltoallw ? peer : 0);
+    const int variety = setup->rank + sending + (setup->kind == alltoallw ? peer : 0);
+    const int choice = setup->salt + (needs_equal_layouts(setup) ? 0 : variety);
     const Layout* layout = &layouts[setup->derived ? choice % LENGTH(layouts) : 0];
     const int extent = layout->ints * layout->stride;
     // Open MPI 5 misreads the displacement of an MPI_Alltoallw on one rank, unless it is zero.
@@ -149,7 +155,9 @@ static Call* create_call(const Setup* setup) {
   const bool is_root = setup->rank == setup->root;
   const bool sends = kind->all_send || is_root;
   const bool receives = kind->all_receive || is_root;
-  const bool in_place = sends && receives && (setup->in_place || setup->kind == bcast);
+  // Open MPI mixes up long uneven blocks when it exchanges them in place without blocking.
+  const bool broken = setup->kind >= alltoallv && setup->form != blocking && library_is("Open MPI");
+  const bool in_place = sends && receives && !broken && (setup->in_place || setup->kind == bcast);
   const Side ignored = {.type = MPI_DATATYPE_NULL};
   Call* call = allocate(1, sizeof(Call));
   call->setup = *setup;
