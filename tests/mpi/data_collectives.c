@@ -107,7 +107,7 @@ static int first_value(const Call* call, const Block* block, int round) {
 
 /// These two cut long blocks into segments by each rank's own datatype, which then do not match.
 static bool needs_equal_layouts(const Setup* setup) {
-  return setup->count > 100 && (library_is("Open MPI") || library_is("MPICH"));
+  return setup->count > 10 && (library_is("Open MPI") || library_is("MPICH"));
 }
 
 /// Uneven blocks lie in reverse order with gaps between.
