@@ -93,6 +93,19 @@ void copy_strip(Strip to, Strip from, std::int64_t count, std::int64_t size) {
   copy_blocks(to, from, done, count, size);
 }
 
+void copy_grid(Grid to, Grid from, std::int64_t strips, std::int64_t count, std::int64_t size) {
+  if (count >= least_masked_blocks) {
+    for (std::int64_t i = 0; i < strips; ++i) copy_strip(to[i], from[i], count, size);
+    return;
+  }
+  with_copier(size, [=](auto copy_block) {
+    for (std::int64_t i = 0; i < strips; ++i) {
+#pragma GCC unroll 4
+      for (std::int64_t k = 0; k < count; ++k) copy_block(to[i][k], from[i][k]);
+    }
+  });
+}
+
 void copy_runs(Scattered to, Scattered from, const Sequence& sequence, std::size_t first,
                std::size_t last) {
   const std::int64_t* starts = sequence.starts.data();

@@ -34,6 +34,10 @@ struct Copy {
   static void strip(Strip own, Strip other, std::int64_t count, std::int64_t size) {
     copy_strip(target(own, other), source(own, other), count, size);
   }
+  static void grid(Grid own, Grid other, std::int64_t strips, std::int64_t count,
+                   std::int64_t size) {
+    copy_grid(target(own, other), source(own, other), strips, count, size);
+  }
   static void runs(Scattered own, Scattered other, const Sequence& sequence, std::size_t first,
                    std::size_t last) {
     copy_runs(target(own, other), source(own, other), sequence, first, last);
@@ -50,6 +54,10 @@ struct EachRun {
 
   void strip(Strip own, Strip positions, std::int64_t count, std::int64_t size) const {
     for (std::int64_t i = 0; i < count; ++i) run(own[i], positions[i], size);
+  }
+  void grid(Grid own, Grid positions, std::int64_t strips, std::int64_t count,
+            std::int64_t size) const {
+    for (std::int64_t i = 0; i < strips; ++i) strip(own[i], positions[i], count, size);
   }
   void runs(Scattered own, Scattered positions, const Sequence& sequence, std::size_t first,
             std::size_t last) const {

@@ -48,8 +48,8 @@ struct Packed {
 };
 
 /// `Other` is Packed, or Placed with the same shape: it may differ in strides and displacements.
-/// The visitor takes one `run`, a `strip` of equal blocks, some `runs` of a flat sequence, or
-/// whole `rows` of one.
+/// The visitor takes one `run`, a `strip` or `grid` of equal blocks, some `runs` of a flat
+/// sequence, or whole `rows` of one.
 template <typename Visitor, typename Other>
 class Walk {
  public:
@@ -111,16 +111,14 @@ class Walk {
                            {{other.at, other.stride(shape)}, other.offsets(sequence)}, sequence,
                            count);
     }
-    const bool nested_stride = sequence.members.size() == 1;
+    const Pattern& row = sequence.members.front();
+    if (sequence.size() == 1 && row.inner == nullptr) {
+      return visitor_.grid({{own.at, shape.stride}, row.stride},
+                           {{other.at, other.stride(shape)}, other.member(sequence, 0).stride(row)},
+                           count, row.count, row.size);
+    }
     for (std::int64_t i = 0; i < count; ++i) {
-      const Placed own_row = own.repetition(shape, i);
-      const Other other_row = other.repetition(shape, i);
-      if (nested_stride) {
-        repetitions(own_row.member(sequence, 0), other_row.member(sequence, 0),
-                    sequence.members[0].count);
-      } else {
-        range(own_row, other_row, 0, shape.size);
-      }
+      range(own.repetition(shape, i), other.repetition(shape, i), 0, shape.size);
     }
   }
 
