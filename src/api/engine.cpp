@@ -19,7 +19,8 @@ Ref<Communicator> predefined(RankState& self, ContextId context, const Group& gr
 
 }  // namespace
 
-RankState::RankState(Shared& process, Rank& owner) : endpoint(owner), rank(owner), shared(process) {
+RankState::RankState(Shared& process, Rank& owner)
+    : endpoint(owner, process.remote), rank(owner), shared(process) {
   const int id = rank.id();
   world = predefined(*this, ContextId{0}, {0, 1, rank.scheduler().job_size()}, MPI_COMM_WORLD,
                      "MPI_COMM_WORLD");
@@ -30,7 +31,8 @@ RankState::RankState(Shared& process, Rank& owner) : endpoint(owner), rank(owner
 RankState::~RankState() = default;
 
 Engine::Engine(Scheduler& scheduler, Threads threads)
-    : shared_(new Shared{*this, Teams(scheduler), threads}), ranks_(scheduler.job_size()) {
+    : shared_(new Shared{*this, Teams(scheduler), Remote(scheduler), threads}),
+      ranks_(scheduler.job_size()) {
   for (int id = 0; id < scheduler.job_size(); ++id) {
     if (Rank* rank = scheduler.rank(id)) ranks_[id] = std::make_unique<RankState>(*shared_, *rank);
   }
@@ -39,6 +41,8 @@ Engine::Engine(Scheduler& scheduler, Threads threads)
 Engine::~Engine() = default;
 
 vmpi_gate Engine::gate(int rank) const { return {ranks_[rank].get(), &entries()}; }
+
+RecordReader& Engine::reader() const { return shared_->remote; }
 
 Phase Engine::phase(int rank) const { return ranks_[rank]->phase.load(); }
 

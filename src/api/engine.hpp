@@ -9,6 +9,7 @@
 
 namespace vmpi {
 
+class RecordReader;
 class Scheduler;
 
 namespace api {
@@ -29,6 +30,9 @@ class Engine {
   ~Engine();
 
   [[nodiscard]] vmpi_gate gate(int rank) const;
+
+  /// For the ports, in a job of several processes.
+  [[nodiscard]] RecordReader& reader() const;
 
   /// Any thread may ask these two.
   [[nodiscard]] Phase phase(int rank) const;

@@ -18,6 +18,7 @@
 #include "collectives/schedule.hpp"
 #include "communicators/communicator.hpp"
 #include "matching/endpoint.hpp"
+#include "matching/remote.hpp"
 
 namespace vmpi::api {
 
@@ -25,6 +26,7 @@ namespace vmpi::api {
 struct Shared {
   Engine& engine;
   Teams teams;
+  Remote remote;
   Threads threads;
 };
 

@@ -26,7 +26,7 @@ Request& Collective::make(Worker& here, Communicator& communicator, Callbacks& c
       Schedule(communicator, std::move(arguments), tag, callbacks);
   Request& request = requests.take(*schedule, communicator);
   request.persistent = persistent;
-  plan_collective(*schedule, communicator.meeting_place() != nullptr);
+  plan_collective(*schedule);
   return request;
 }
 

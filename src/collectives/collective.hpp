@@ -80,6 +80,7 @@ class Collective : public Operation {
                        Arguments&& arguments, bool persistent);
 
   [[nodiscard]] const Arguments& arguments() const { return arguments_; }
+  [[nodiscard]] const Clusters& clusters() const { return communicator_.clusters(); }
   [[nodiscard]] int rank() const { return communicator_.rank(); }
   [[nodiscard]] int size() const { return communicator_.size(); }
 

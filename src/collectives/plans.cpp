@@ -1,39 +1,32 @@
-// The collectives as messages. The trees pair neighbours in rank order, so where ranks are placed
-// in blocks, few of their edges leave a worker or a process.
+// The collectives as messages. Data that all members get alike goes once to each process, and
+// spreads from there.
 #include "collectives/plans.hpp"
 
 #include <algorithm>
 #include <bit>
+
+#include "collectives/trees.hpp"
 
 namespace vmpi {
 namespace {
 
 using Kind = Arguments::Kind;
 
-// Recursive halving over aligned blocks of ranks, which stay subtrees whoever the root is.
-void broadcast_tree(Schedule& plan, const Buffer& data, int root) {
-  const int size = plan.size();
-  const int rank = plan.rank();
-  // Going down, `holder` is the one rank with the data in the block of `width` that we are in.
-  int holder = root;
-  for (int width = static_cast<int>(std::bit_ceil(static_cast<unsigned>(size))) / 2; width > 0;
-       width /= 2) {
-    const int other_half = (holder ^ width) & -width;
-    if (other_half >= size) continue;
-    if (rank == holder) plan.send(data, other_half);
-    if ((rank & -width) != other_half) continue;
-    if (rank == other_half) {
-      plan.receive(data, holder);
-      plan.end_round();
-    }
-    holder = other_half;
-  }
+/// Spreads data from `head` to the rest of its cluster.
+void broadcast_locally(Schedule& plan, const Buffer& data, int head) {
+  const Circle cluster = Circle::cluster_of(plan);
+  if (data.bytes <= Endpoint::eager_limit)
+    return broadcast_tree(plan, cluster, data, cluster.index_of(head));
+  // Everybody copies from the head, whose data then stays in the caches (smp/bcast).
+  if (plan.rank() != head) return plan.receive(data, head);
+  for (int step = 1; step < cluster.size; ++step)
+    plan.send(data, cluster[(cluster.own + step) % cluster.size]);
 }
 
-// Everybody copies from the root, whose data then stays in the caches (smp/bcast).
-void broadcast_flat(Schedule& plan, const Buffer& data, int root) {
-  if (plan.rank() != root) return plan.receive(data, root);
-  for (int step = 1; step < plan.size(); ++step) plan.send(data, (root + step) % plan.size());
+void broadcast(Schedule& plan, const Buffer& data, int root) {
+  const Circle heads = Circle::heads(plan, root);
+  if (heads[heads.own] == plan.rank()) broadcast_tree(plan, heads, data, plan.clusters().of(root));
+  broadcast_locally(plan, data, heads[heads.own]);
 }
 
 void gather(Schedule& plan, const Buffer& mine, const Blocks& all, int root) {
@@ -67,11 +60,11 @@ void allgather_ring(Schedule& plan, const Buffer& mine, const Blocks& all) {
 void allgather(Schedule& plan, const Buffer& mine, const Blocks& all) {
   constexpr std::int64_t large_block = 16 << 10;
   const std::int64_t total = all.total_bytes(plan.size());
-  if (plan.size() <= 2 || total >= large_block * plan.size())
-    return allgather_ring(plan, mine, all);
+  const bool large = plan.clusters().contiguous() && total >= large_block * plan.size();
+  if (plan.size() <= 2 || large) return allgather_ring(plan, mine, all);
   gather(plan, mine, all, 0);
   plan.end_round();
-  if (all.uniform()) return broadcast_tree(plan, all.joined(plan.size()), 0);
+  if (all.uniform()) return broadcast(plan, all.joined(plan.size()), 0);
 
   std::byte* packed = plan.scratch(total);
   const auto for_each_block = [&](auto visit) {
@@ -82,7 +75,7 @@ void allgather(Schedule& plan, const Buffer& mine, const Blocks& all) {
   };
   if (plan.rank() == 0)
     for_each_block([&](Buffer block, Buffer place) { plan.copy(block, place); });
-  broadcast_tree(plan, Buffer::contiguous(packed, total), 0);
+  broadcast(plan, Buffer::contiguous(packed, total), 0);
   if (plan.rank() != 0)
     for_each_block([&](Buffer block, Buffer place) { plan.copy(place, block); });
 }
@@ -107,32 +100,30 @@ void alltoall(Schedule& plan, const Blocks& outgoing, const Blocks& incoming) {
   plan.copy(outgoing[rank], incoming[rank]);
 }
 
-// Visits our children in the tree that pairs (0, 1), (2, 3)..., then those pairs, and so on.
-// Returns our parent, or -1 at rank 0.
-template <typename Visit>
-int climb(const Schedule& plan, Visit visit_child) {
-  for (int width = 1; width < plan.size(); width *= 2) {
-    if ((plan.rank() & width) != 0) return plan.rank() - width;
-    if (plan.rank() + width < plan.size()) visit_child(plan.rank() + width);
-  }
-  return -1;
-}
-
 void barrier(Schedule& plan) {
-  const int parent = climb(plan, [&](int child) { plan.receive({}, child); });
+  const Circle cluster = Circle::cluster_of(plan);
+  const int parent = climb_tree(cluster, [&](int child) { plan.receive({}, child); });
   plan.end_round();
-  if (parent >= 0) plan.send({}, parent);
-  broadcast_tree(plan, {}, 0);
+  if (parent >= 0) {
+    plan.send({}, parent);
+  } else {
+    // Dissemination: after each round we have heard of twice as many clusters.
+    const Circle heads = Circle::heads(plan, 0);
+    for (int distance = 1; distance < heads.size; distance *= 2) {
+      plan.receive({}, heads[(heads.own + heads.size - distance) % heads.size]);
+      plan.send({}, heads[(heads.own + distance) % heads.size]);
+      plan.end_round();
+    }
+  }
+  broadcast_tree(plan, cluster, {}, 0);
 }
 
-// The tree fixes the order of operations, so the bits depend on the member count alone. Returns
-// where the result is at rank 0.
-const void* reduce_to_first(Schedule& plan) {
+/// Returns where the result is at the circle's first member.
+const void* reduce_over(Schedule& plan, const Circle& circle, const void* partial) {
   const Arguments& call = plan.arguments();
-  const void* partial = call.input;
   void* incoming = nullptr;
   void* spare = nullptr;
-  const int parent = climb(plan, [&](int child) {
+  const int parent = climb_tree(circle, [&](int child) {
     if (incoming == nullptr) incoming = plan.scratch_vector();
     plan.receive(call.elements(incoming), child);
     plan.end_round();
@@ -147,6 +138,38 @@ const void* reduce_to_first(Schedule& plan) {
   return partial;
 }
 
+/// The bits of a result must depend on the member count alone, so reductions follow one tree over
+/// all members. Clusters may reduce first if they are its subtrees, or if order does not matter.
+bool reduces_by_cluster(const Schedule& plan) {
+  return plan.clusters().aligned() || plan.arguments().reducer.exact();
+}
+
+/// Returns where the result is at rank 0.
+const void* reduce_to_first(Schedule& plan) {
+  const void* input = plan.arguments().input;
+  if (!reduces_by_cluster(plan)) return reduce_over(plan, Circle::everyone(plan), input);
+  const Circle cluster = Circle::cluster_of(plan);
+  const void* partial = reduce_over(plan, cluster, input);
+  return cluster.own == 0 ? reduce_over(plan, Circle::heads(plan, 0), partial) : partial;
+}
+
+// Recursive doubling, for a circle whose size is a power of two: the tree, in half the rounds.
+void allreduce_doubling(Schedule& plan, const Circle& circle, void* partial) {
+  const Arguments& call = plan.arguments();
+  void* incoming = plan.scratch_vector();
+  for (int width = 1; width < circle.size; width *= 2) {
+    plan.receive(call.elements(incoming), circle[circle.own ^ width]);
+    plan.send(call.elements(partial), circle[circle.own ^ width]);
+    plan.end_round();
+    if ((circle.own & width) != 0) {
+      plan.combine(incoming, partial);
+    } else {
+      plan.combine(partial, incoming);
+      plan.copy(call.elements(incoming), call.elements(partial));
+    }
+  }
+}
+
 void reduce(Schedule& plan, int root) {
   const Arguments& call = plan.arguments();
   const Buffer result = call.elements(reduce_to_first(plan));
@@ -157,9 +180,19 @@ void reduce(Schedule& plan, int root) {
 
 void allreduce(Schedule& plan) {
   const Arguments& call = plan.arguments();
-  const Buffer result = call.elements(reduce_to_first(plan));
-  if (plan.rank() == 0) plan.copy(result, call.elements(call.output));
-  broadcast_tree(plan, call.elements(call.output), 0);
+  const Buffer output = call.elements(call.output);
+  const Circle heads = Circle::heads(plan, 0);
+  if (!reduces_by_cluster(plan) || !std::has_single_bit(static_cast<unsigned>(heads.size))) {
+    const Buffer result = call.elements(reduce_to_first(plan));
+    if (plan.rank() == 0) plan.copy(result, output);
+    return broadcast(plan, output, 0);
+  }
+  const void* partial = reduce_over(plan, Circle::cluster_of(plan), call.input);
+  if (heads[heads.own] == plan.rank()) {
+    plan.copy(call.elements(partial), output);
+    allreduce_doubling(plan, heads, call.output);
+  }
+  broadcast_locally(plan, output, heads[heads.own]);
 }
 
 void reduce_scatter(Schedule& plan) {
@@ -201,15 +234,11 @@ void exscan(Schedule& plan) {
 
 }  // namespace
 
-void plan_collective(Schedule& plan, bool one_process) {
+void plan_collective(Schedule& plan) {
   const Arguments& call = plan.arguments();
   switch (call.kind) {
     case Kind::barrier: return barrier(plan);
-    case Kind::bcast:
-      if (one_process && call.receive[0].bytes > Endpoint::eager_limit) {
-        return broadcast_flat(plan, call.receive[0], call.root);
-      }
-      return broadcast_tree(plan, call.receive[0], call.root);
+    case Kind::bcast: return broadcast(plan, call.receive[0], call.root);
     case Kind::gather: return gather(plan, call.send[0], call.receive, call.root);
     case Kind::scatter:
       return scatter(

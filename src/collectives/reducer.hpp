@@ -32,6 +32,11 @@ class Reducer {
   /// Null for a user's operator.
   [[nodiscard]] Kernel kernel() const { return kernel_; }
 
+  /// Whether the result is the same in any order, as for predefined operators on integers.
+  [[nodiscard]] bool exact() const {
+    return kernel_ != nullptr && type_->element()->representation() < Representation::real16;
+  }
+
   /// right = left op right. For a user's operator this is a call into the program, which only its
   /// own rank may make.
   void combine(const void* left, void* right, std::int64_t count) const;

@@ -38,6 +38,8 @@ class Communicator final : public Mailbox {
 
   [[nodiscard]] const SharedGroup& group() const { return team_->group(); }
 
+  [[nodiscard]] const Clusters& clusters() const { return team_->clusters(); }
+
   /// Null if there are other processes' ranks among the members, or no other members.
   [[nodiscard]] MeetingPlace* meeting_place() const { return meeting_place_; }
 

@@ -12,14 +12,6 @@ std::uint64_t scramble(std::uint64_t bits) {
   return bits ^ bits >> 31;
 }
 
-bool all_local(const Scheduler& scheduler, const Group& group) {
-  if (scheduler.local_size() == scheduler.job_size()) return true;
-  for (int member = 0; member < group.size(); ++member) {
-    if (scheduler.rank(group.world_rank(member)) == nullptr) return false;
-  }
-  return true;
-}
-
 }  // namespace
 
 ContextId derive_context(ContextId parent, std::uint64_t salt) {
@@ -28,8 +20,11 @@ ContextId derive_context(ContextId parent, std::uint64_t salt) {
 }
 
 Team::Team(Teams& teams, ContextId context, SharedGroup group)
-    : teams_(teams), context_(context), group_(std::move(group)) {
-  if (group_->size() > 1 && all_local(teams.scheduler_, *group_)) {
+    : teams_(teams),
+      context_(context),
+      group_(std::move(group)),
+      clusters_(teams.scheduler_, *group_) {
+  if (group_->size() > 1 && clusters_.count() == 1) {
     meeting_place_.emplace(teams.scheduler_, group_->size());
   }
 }

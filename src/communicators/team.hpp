@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "communicators/clusters.hpp"
 #include "communicators/group.hpp"
 #include "communicators/meeting_place.hpp"
 #include "matching/envelope.hpp"
@@ -28,6 +29,8 @@ class Team {
   [[nodiscard]] ContextId context() const { return context_; }
   [[nodiscard]] const SharedGroup& group() const { return group_; }
 
+  [[nodiscard]] const Clusters& clusters() const { return clusters_; }
+
   /// Null unless all the members are in this process.
   [[nodiscard]] MeetingPlace* meeting_place() {
     return meeting_place_ ? &*meeting_place_ : nullptr;
@@ -37,6 +40,7 @@ class Team {
   Teams& teams_;
   ContextId context_;
   SharedGroup group_;
+  Clusters clusters_;
   std::optional<MeetingPlace> meeting_place_;
 };
 

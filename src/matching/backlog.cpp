@@ -1,7 +1,8 @@
 // The bound on data that has arrived and not been received. Past it the rank is congested: senders
 // then make offers, whose data stays with them, so blocking sends wait and nonblocking ones do not.
-#include "matching/delivery.hpp"
+#include "matching/bulk.hpp"
 #include "matching/endpoint.hpp"
+#include "matching/remote.hpp"
 
 namespace vmpi {
 namespace {
@@ -13,15 +14,21 @@ bool fetchable(Message& message) {
 
 }  // namespace
 
-inline void Endpoint::note_stored(std::size_t bytes) {
+inline void Endpoint::note_stored(Worker& here, std::size_t bytes) {
   stored_bytes_ += bytes;
   if (stored_bytes_ > stored_limit_) [[unlikely]]
-    congested_.store(true, std::memory_order_relaxed);
+    set_congested(here, true);
+}
+
+void Endpoint::set_congested(Worker& here, bool congested) {
+  if (congested_.load(std::memory_order_relaxed) == congested) return;
+  congested_.store(congested, std::memory_order_relaxed);
+  remote_.announce_congestion_change(here, rank_.id());
 }
 
 Message& Endpoint::store(Worker& here, const Envelope& envelope, const Buffer& data) {
   Message& message = Message::make(here.pool(), envelope, data);
-  note_stored(message.footprint());
+  note_stored(here, message.footprint());
   return message;
 }
 
@@ -35,12 +42,16 @@ Message& Endpoint::store(Worker& here, const Envelope& envelope, const Offer& of
 }
 
 void Endpoint::drop(Worker& here, Message& message) {
+  if (Fetch* fetch = message.fetch()) [[unlikely]] {
+    fetch->unwanted = true;
+    return;
+  }
   if (fetchable(message)) fetchable_.remove(message);
   stored_bytes_ -= message.footprint();
   message.destroy(here.pool());
   if (congested_.load(std::memory_order_relaxed) && stored_bytes_ <= stored_limit_ / 2)
       [[unlikely]] {
-    congested_.store(false, std::memory_order_relaxed);
+    set_congested(here, false);
     here.defer(rank_);
   }
 }
@@ -48,9 +59,15 @@ void Endpoint::drop(Worker& here, Message& message) {
 void Endpoint::do_deferred(Worker& worker) {
   while (!fetchable_.empty() && !congested_.load(std::memory_order_relaxed)) {
     Message& message = *fetchable_.pop();
-    message.fetch(worker.pool());
-    note_stored(message.footprint());
-    Delivery::acknowledge(worker, message.offer());
+    const Offer offer = message.offer();
+    message.own_data(worker.pool());
+    note_stored(worker, message.footprint());
+    if (worker.scheduler().rank(offer.sender) == nullptr && message.envelope.bytes != 0) {
+      new Fetch(worker, *this, message);
+    } else {
+      copy(offer.data, message.data(), 0, message.envelope.bytes);
+      acknowledge(worker, offer);
+    }
   }
 }
 

@@ -44,9 +44,14 @@ struct Delivery {
     });
   }
 
-  /// Tells the sender that its data has been taken, or that the offer is cancelled.
-  static void acknowledge(Worker& here, const Offer& offer, bool cancelled = false) {
-    deliver(here, rank_of(here, offer.sender), Endpoint::Receipt{offer.request, cancelled});
+  /// A Receipt or a Pull.
+  template <typename Reply>
+  static void deliver(Worker& here, Rank& rank, const Reply& reply) {
+    Worker& there = rank.worker();
+    if (&there == &here) return endpoint_of(rank).accept(here, reply);
+    here.send(there, on_reply<Reply>, sizeof(ReplyPacket<Reply>), [&](std::byte* body) {
+      new (body) ReplyPacket<Reply>{&rank, reply};
+    });
   }
 
  private:
@@ -79,18 +84,11 @@ struct Delivery {
     Offer offer;
   };
 
-  struct ReceiptPacket {
+  template <typename Reply>
+  struct ReplyPacket {
     Rank* rank;
-    Endpoint::Receipt receipt;
+    Reply reply;
   };
-
-  static void deliver(Worker& here, Rank& rank, const Endpoint::Receipt& receipt) {
-    Worker& there = rank.worker();
-    if (&there == &here) return endpoint_of(rank).accept(here, receipt);
-    here.send(there, on_receipt, sizeof(ReceiptPacket), [&](std::byte* body) {
-      new (body) ReceiptPacket{&rank, receipt};
-    });
-  }
 
   static void on_eager(Worker& here, std::byte* body) {
     const Head& head = *reinterpret_cast<Head*>(body);
@@ -104,9 +102,10 @@ struct Delivery {
     deliver(here, rank_of(here, head.destination), head.envelope(), offer);
   }
 
-  static void on_receipt(Worker& here, std::byte* body) {
-    const auto& [rank, receipt] = *reinterpret_cast<ReceiptPacket*>(body);
-    deliver(here, *rank, receipt);
+  template <typename Reply>
+  static void on_reply(Worker& here, std::byte* body) {
+    const auto& [rank, reply] = *reinterpret_cast<ReplyPacket<Reply>*>(body);
+    deliver(here, *rank, reply);
   }
 };
 

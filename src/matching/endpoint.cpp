@@ -20,7 +20,8 @@ std::uint64_t key_of(ContextId context) { return static_cast<std::uint64_t>(cont
 
 Mailbox::~Mailbox() { endpoint_.close(*this); }
 
-Endpoint::Endpoint(Rank& rank) : rank_(rank), stored_limit_(backlog_limit(rank.scheduler())) {
+Endpoint::Endpoint(Rank& rank, Remote& remote)
+    : rank_(rank), stored_limit_(backlog_limit(rank.scheduler())), remote_(remote) {
   rank.set_resident(*this);
 }
 

@@ -11,6 +11,8 @@
 
 namespace vmpi {
 
+class Remote;
+
 /// A rank's end of the message path. Only the rank's worker, `here`, calls it. Nothing in it
 /// suspends, and all of it is safe on fast paths. A call may leave tasks for Worker::run_tasks.
 class Endpoint final : public Resident {
@@ -22,12 +24,13 @@ class Endpoint final : public Resident {
   /// programs count on MPI_Send to buffer that much, although the standard tells them not to.
   static constexpr std::int64_t fetch_limit = 256 << 10;
 
-  explicit Endpoint(Rank& rank);
+  Endpoint(Rank& rank, Remote& remote);
   ~Endpoint();
   Endpoint(const Endpoint&) = delete;
   Endpoint& operator=(const Endpoint&) = delete;
 
   [[nodiscard]] Rank& rank() const { return rank_; }
+  [[nodiscard]] Remote& remote() const { return remote_; }
   [[nodiscard]] RequestTable& requests() { return requests_; }
 
   /// Routes a context's messages to `mailbox`, first those that came before it existed.
@@ -83,14 +86,9 @@ class Endpoint final : public Resident {
   void do_deferred(Worker& worker) override;
 
  private:
+  friend class Fetch;
   friend class Mailbox;
   friend struct Delivery;
-
-  /// An offer's fate, on its way back to the sender.
-  struct Receipt {
-    std::uint32_t request = 0;
-    bool cancelled = false;
-  };
 
   void close(Mailbox& mailbox);
   Mailbox* mailbox_of(ContextId context) {
@@ -106,6 +104,9 @@ class Endpoint final : public Resident {
                        Protocol protocol);
   void send_offer(Worker& here, Request& request, Protocol protocol);
   void accept(Worker& here, const Receipt& receipt);
+  void accept(Worker& here, const Pull& pull);
+  Request& offering(std::uint32_t index);
+  void acknowledge(Worker& here, const Offer& offer, bool cancelled = false);
 
   void accept(Worker& here, const Envelope& envelope, const Buffer& data);
   void accept(Worker& here, const Envelope& envelope, const Offer& offer);
@@ -122,7 +123,8 @@ class Endpoint final : public Resident {
   Message& store(Worker& here, const Envelope& envelope, const Buffer& data);
   Message& store(Worker& here, const Envelope& envelope, const Offer& offer);
   void drop(Worker& here, Message& message);
-  void note_stored(std::size_t bytes);
+  void note_stored(Worker& here, std::size_t bytes);
+  void set_congested(Worker& here, bool congested);
 
   // Senders on every worker read this, so it has a cache line to itself.
   alignas(64) std::atomic<bool> congested_{false};
@@ -136,6 +138,7 @@ class Endpoint final : public Resident {
   FlatMap<Mailbox*> mailboxes_;
   FlatMap<std::vector<Message*>> strays_;  // for contexts that have no mailbox yet
   RequestTable requests_;
+  Remote& remote_;
 };
 
 }  // namespace vmpi

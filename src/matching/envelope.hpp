@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "datatypes/buffer.hpp"
+#include "runtime/port.hpp"
 
 namespace vmpi {
 
@@ -12,6 +13,9 @@ enum class ContextId : std::uint64_t {};
 /// The program's tags are never negative. The engine's own, which no wildcard matches, are this
 /// one and those just above it.
 inline constexpr int first_internal_tag = INT32_MIN;
+
+/// More than any address space holds.
+inline constexpr std::int64_t max_message_bytes = std::int64_t{1} << 54;
 
 enum class Protocol : std::uint8_t {
   eager,        ///< the data comes with the envelope
@@ -33,7 +37,21 @@ struct Envelope {
 struct Offer {
   int sender = 0;  ///< in the world
   std::uint32_t request = 0;
-  Buffer data;
+  Buffer data;  ///< empty if the sender is in another process
+};
+
+/// Tells a sender that its offer has been taken, or is cancelled.
+struct Receipt {
+  std::uint32_t request = 0;
+  bool cancelled = false;
+};
+
+/// Tells a sender to send its offer's data to another process.
+struct Pull {
+  std::uint32_t request = 0;
+  Place from;
+  std::int64_t bytes = 0;
+  std::uint64_t ticket = 0;
 };
 
 }  // namespace vmpi

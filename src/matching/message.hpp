@@ -9,6 +9,8 @@
 
 namespace vmpi {
 
+class Fetch;
+
 /// A message that has arrived and not been received. Its data or its Offer follows it in memory.
 class Message {
  public:
@@ -27,8 +29,14 @@ class Message {
     return Buffer::contiguous(this + 1, envelope.bytes);
   }
 
-  /// Copies offered data into memory of the message's own.
-  void fetch(BlockPool& pool);
+  /// Gives an offered message memory of its own, as its `data`, for the caller to fill.
+  void own_data(BlockPool& pool);
+
+  /// The transfer that is filling that memory from another process, or null.
+  [[nodiscard]] Fetch* fetch() {
+    return envelope.protocol != Protocol::eager ? tail().fetch : nullptr;
+  }
+  void set_fetch(Fetch* transfer) { tail().fetch = transfer; }
 
   /// The memory that it takes on account of its data: none while that is at the sender.
   [[nodiscard]] std::size_t footprint();
@@ -44,6 +52,7 @@ class Message {
   struct OfferTail {
     Offer offer;
     Link<Message> fetch_link;
+    Fetch* fetch = nullptr;
     bool fetched = false;
   };
 
@@ -69,14 +78,12 @@ inline Message& Message::make(BlockPool& pool, const Envelope& envelope, const B
 
 inline Message& Message::make(BlockPool& pool, const Envelope& envelope, const Offer& offer) {
   Message& message = allocate(pool, envelope);
-  new (&message + 1) OfferTail{offer, {}, false};
+  new (&message + 1) OfferTail{offer, {}};
   return message;
 }
 
-inline void Message::fetch(BlockPool& pool) {
-  auto* own = static_cast<std::byte*>(pool.take(envelope.bytes));
-  pack(offer().data, 0, envelope.bytes, own);
-  tail().offer.data = Buffer::contiguous(own, envelope.bytes);
+inline void Message::own_data(BlockPool& pool) {
+  tail().offer.data = Buffer::contiguous(pool.take(envelope.bytes), envelope.bytes);
   tail().fetched = true;
 }
 

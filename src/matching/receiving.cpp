@@ -1,8 +1,11 @@
 #include <algorithm>
 
+#include "matching/bulk.hpp"
 #include "matching/delivery.hpp"
 #include "matching/endpoint.hpp"
+#include "matching/remote.hpp"
 #include "matching/shared_copy.hpp"
+#include "support/check.hpp"
 
 namespace vmpi {
 namespace {
@@ -25,10 +28,20 @@ inline void Endpoint::fill(Worker& here, Request& receive, const Envelope& envel
 }
 
 void Endpoint::fill(Worker& here, Request& receive, const Envelope& envelope, const Offer& offer) {
-  Worker& sender = Delivery::rank_of(here, offer.sender).worker();
-  copy_with_help(here, sender, offer.data, receive.buffer, note_match(receive, envelope));
-  Delivery::acknowledge(here, offer);
+  const std::int64_t bytes = note_match(receive, envelope);
+  if (const Rank* sender = here.scheduler().rank(offer.sender)) {
+    copy_with_help(here, sender->worker(), offer.data, receive.buffer, bytes);
+  } else if (bytes != 0) {
+    return Bulk::receive(here, *this, receive, offer, bytes);
+  }
+  acknowledge(here, offer);
   complete(here, receive);
+}
+
+void Endpoint::acknowledge(Worker& here, const Offer& offer, bool cancelled) {
+  Rank* sender = here.scheduler().rank(offer.sender);
+  if (sender == nullptr) return remote_.acknowledge(here, offer, cancelled);
+  Delivery::deliver(here, *sender, Receipt{offer.request, cancelled});
 }
 
 template <typename Content>
@@ -39,7 +52,7 @@ void Endpoint::accept_envelope(Worker& here, const Envelope& envelope, const Con
         &store(here, envelope, content));
     return;
   }
-  if (envelope.protocol == Protocol::withdrawal ||
+  if (envelope.protocol == Protocol::withdrawal || envelope.source >= mailbox->size() ||
       !mailbox->sequencing_.admit(envelope.source, envelope.sequence)) [[unlikely]] {
     return sequence(here, *mailbox, store(here, envelope, content));
   }
@@ -65,6 +78,7 @@ void Endpoint::accept(Worker& here, const Envelope& envelope, const Offer& offer
 
 void Endpoint::sequence(Worker& here, Mailbox& mailbox, Message& message) {
   const int source = message.envelope.source;
+  VMPI_CHECK(source < mailbox.size());
   if (!mailbox.sequencing_.admit(source, message.envelope.sequence)) {
     return mailbox.sequencing_.hold(message);
   }
@@ -100,7 +114,7 @@ void Endpoint::withdraw(Worker& here, Mailbox& mailbox, Message& withdrawal) {
     }
     matcher.remove(*message);
     drop(here, *message);
-    Delivery::acknowledge(here, wanted, /*cancelled=*/true);
+    acknowledge(here, wanted, /*cancelled=*/true);
     break;
   }
   drop(here, withdrawal);
@@ -123,6 +137,10 @@ void Endpoint::start_receive(Worker& here, Request& request) {
 
 void Endpoint::start_receive(Worker& here, Request& request, Message& message) {
   request.state = Request::State::pending;
+  if (Fetch* fetch = message.fetch()) [[unlikely]] {
+    fetch->receive = &request;
+    return;
+  }
   if (message.offered()) {
     fill(here, request, message.envelope, message.offer());
   } else {

@@ -1,5 +1,8 @@
+#include "matching/bulk.hpp"
 #include "matching/delivery.hpp"
 #include "matching/endpoint.hpp"
+#include "matching/remote.hpp"
+#include "support/check.hpp"
 
 namespace vmpi {
 
@@ -16,12 +19,17 @@ inline Envelope Endpoint::seal(Mailbox& mailbox, int destination, int tag, std::
 bool Endpoint::try_send(Worker& here, Mailbox& mailbox, int destination, int tag,
                         const Buffer& data) {
   if (destination == MPI_PROC_NULL) return true;
-  if (data.bytes > eager_limit) return false;
-  Rank& target = Delivery::rank_of(here, mailbox.world_rank(destination));
-  if (!Delivery::has_room(here, target)) [[unlikely]]
-    return false;
-  Delivery::deliver(here, target, seal(mailbox, destination, tag, data.bytes, Protocol::eager),
-                    data);
+  const int world_rank = mailbox.world_rank(destination);
+  const auto envelope = [&] {
+    return seal(mailbox, destination, tag, data.bytes, Protocol::eager);
+  };
+  if (Rank* target = here.scheduler().rank(world_rank)) [[likely]] {
+    if (data.bytes > eager_limit || !Delivery::has_room(here, *target)) return false;
+    Delivery::deliver(here, *target, envelope(), data);
+  } else {
+    if (!remote_.has_room(here, world_rank, data.bytes)) return false;
+    remote_.send(here, rank_.id(), world_rank, envelope(), data);
+  }
   return true;
 }
 
@@ -40,15 +48,29 @@ void Endpoint::start_send(Worker& here, Request& request) {
 
 void Endpoint::send_offer(Worker& here, Request& request, Protocol protocol) {
   Mailbox& mailbox = *request.mailbox;
-  Delivery::deliver(here, Delivery::rank_of(here, mailbox.world_rank(request.peer)),
-                    seal(mailbox, request.peer, request.tag, request.buffer.bytes, protocol),
-                    Offer{rank_.id(), request.index, request.buffer});
+  const int world_rank = mailbox.world_rank(request.peer);
+  const Envelope envelope =
+      seal(mailbox, request.peer, request.tag, request.buffer.bytes, protocol);
+  const Offer offer{rank_.id(), request.index, request.buffer};
+  if (Rank* target = here.scheduler().rank(world_rank))
+    return Delivery::deliver(here, *target, envelope, offer);
+  remote_.send(here, world_rank, envelope, offer);
+}
+
+Request& Endpoint::offering(std::uint32_t index) {
+  Request* request = requests_.find(index);
+  VMPI_CHECK(request != nullptr && request->pending() && request->kind == Request::Kind::send);
+  return *request;
 }
 
 void Endpoint::accept(Worker& here, const Receipt& receipt) {
-  Request& request = *requests_.find(receipt.request);
+  Request& request = offering(receipt.request);
   request.status.cancelled = receipt.cancelled;
   complete(here, request);
+}
+
+void Endpoint::accept(Worker& here, const Pull& pull) {
+  Bulk::send(here, *this, offering(pull.request), pull);
 }
 
 void Endpoint::cancel(Worker& here, Request& request) {

@@ -15,7 +15,7 @@ class Channel {
   /// Runs on the receiving worker, on a fast path. Must not suspend.
   using Handler = void (*)(Worker& here, std::byte* body);
 
-  static constexpr std::size_t max_body = std::size_t{16} << 10;
+  static constexpr std::size_t max_body = std::size_t{17} << 10;
 
   Channel();
   ~Channel();

@@ -39,6 +39,7 @@ Scheduler::Scheduler(const Layout& layout)
   for (int id = 0; id < job_size(); ++id) {
     places_.push_back(
         {layout.process_of.empty() ? process_ : layout.process_of[id], layout.worker_of[id]});
+    process_count_ = std::max(process_count_, places_.back().process + 1);
     if (places_.back().process != process_) continue;
     ranks_[id] = std::make_unique<Rank>(*this, id, worker(layout.worker_of[id]));
     ++local_size_;

@@ -50,6 +50,7 @@ class Scheduler {
   /// Where a rank of any process started, and so where its messages are sent.
   [[nodiscard]] Place place_of(int id) const { return places_[id]; }
   [[nodiscard]] int process() const { return process_; }
+  [[nodiscard]] int process_count() const { return process_count_; }
 
   /// Runs the workers, the first on the calling thread, until every fiber has finished.
   void run(Host& host);
@@ -76,6 +77,7 @@ class Scheduler {
   std::vector<std::unique_ptr<Worker>> workers_;
   std::vector<Place> places_;
   int process_;
+  int process_count_ = 1;
   int local_size_ = 0;
   bool balance_;
   bool shares_cores_;  // more workers than hardware threads

@@ -161,14 +161,15 @@ bool try_finish(Call& call, const Split& wait, Fiber* waiter) {
 
 int comm_split_type(Call& call, MPI_Comm comm, int split_type, int key, MPI_Info /*info*/,
                     MPI_Comm* newcomm) {
-  // Ranks move among cores, so no part of the hardware smaller than the host is theirs.
+  // Ranks move among cores, so no part of the hardware smaller than their process has is theirs.
   const bool finer = split_type == MPI_COMM_TYPE_HW_GUIDED ||
                      split_type == MPI_COMM_TYPE_HW_UNGUIDED ||
                      split_type == MPI_COMM_TYPE_RESOURCE_GUIDED;
   if (!finer && split_type != MPI_COMM_TYPE_SHARED && split_type != MPI_UNDEFINED) {
     fail(MPI_ERR_ARG, "{} is not a split type", split_type);
   }
-  return comm_split(call, comm, split_type == MPI_COMM_TYPE_SHARED ? 0 : MPI_UNDEFINED, key,
+  const int process = call.here().scheduler().process();
+  return comm_split(call, comm, split_type == MPI_COMM_TYPE_SHARED ? process : MPI_UNDEFINED, key,
                     newcomm);
 }
 
