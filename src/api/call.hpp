@@ -19,6 +19,13 @@ class Call {
         caller_(SavedThreadPointer::current()),
         function_(function) {}
 
+  ~Call() {
+    if (turnstile_ != nullptr) [[unlikely]]
+      turnstile_->leave();
+  }
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+
   [[nodiscard]] vmpi_call& raw() const { return raw_; }
   [[nodiscard]] RankState& self() const { return self_; }
   [[nodiscard]] Function function() const { return function_; }
@@ -30,7 +37,7 @@ class Call {
 
   /// Tells the rank's threads apart.
   [[nodiscard]] const void* calling_thread() const {
-    return self_.shared.threads == Threads::fibers ? &fiber() : __builtin_thread_pointer();
+    return turnstile_ == nullptr ? &fiber() : __builtin_thread_pointer();
   }
 
   [[nodiscard]] Communicator* find_communicator(MPI_Comm handle) const {
@@ -88,12 +95,15 @@ class Call {
     self_.rank.unpin();
   }
 
+  /// Whether another kernel thread of the rank is waiting for this call to return.
+  [[nodiscard]] bool in_the_way() const { return turnstile_ != nullptr && turnstile_->wanted(); }
+
   // For dispatch.hpp.
   [[nodiscard]] bool needs_care() const {
-    return self_.phase.load(std::memory_order_relaxed) != Phase::running || self_.rank.threaded() ||
+    return !self_.ordinary.load(std::memory_order_relaxed) || self_.rank.threaded() ||
            here().needs_attention();
   }
-  void take_care(bool anytime) const;
+  void take_care(bool anytime);
   void note_exception() const;
   [[nodiscard]] int raise(MPI_Comm comm) const;
 
@@ -106,6 +116,7 @@ class Call {
   RankState& self_;
   SavedThreadPointer caller_;
   Function function_;
+  Turnstile* turnstile_ = nullptr;
 };
 
 /// Fails for a handle that names no object of its `kind`.

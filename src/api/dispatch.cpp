@@ -6,7 +6,9 @@
 
 namespace vmpi::api {
 
-void Call::take_care(bool anytime) const {
+void Call::take_care(bool anytime) {
+  turnstile_ = self_.shared.turnstile.get();
+  if (turnstile_ != nullptr) turnstile_->enter();
   Fiber& own = self_.rank.threaded() ? *Worker::here()->current() : fiber();
   if (own.worker().needs_attention()) own.attend();
   own.go_home();

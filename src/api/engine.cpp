@@ -31,10 +31,14 @@ RankState::RankState(Shared& process, Rank& owner)
 RankState::~RankState() = default;
 
 Engine::Engine(Scheduler& scheduler, Threads threads)
-    : shared_(new Shared{*this, Teams(scheduler), Remote(scheduler), threads}),
+    : shared_(new Shared{*this, scheduler, Teams(scheduler), Remote(scheduler)}),
       ranks_(scheduler.job_size()) {
   for (int id = 0; id < scheduler.job_size(); ++id) {
-    if (Rank* rank = scheduler.rank(id)) ranks_[id] = std::make_unique<RankState>(*shared_, *rank);
+    if (Rank* rank = scheduler.rank(id)) {
+      ranks_[id] = std::make_unique<RankState>(*shared_, *rank);
+      if (threads == Threads::kernel)
+        shared_->turnstile = std::make_unique<Turnstile>(rank->adopt_calling_thread());
+    }
   }
 }
 
@@ -43,6 +47,14 @@ Engine::~Engine() = default;
 vmpi_gate Engine::gate(int rank) const { return {ranks_[rank].get(), &entries()}; }
 
 RecordReader& Engine::reader() const { return shared_->remote; }
+
+void Engine::progress() const {
+  if (!shared_->turnstile->try_enter()) return;
+  Worker& worker = shared_->scheduler.worker(0);
+  worker.tick();
+  worker.current()->attend();
+  shared_->turnstile->leave();
+}
 
 Phase Engine::phase(int rank) const { return ranks_[rank]->phase.load(); }
 

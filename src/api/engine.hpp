@@ -19,7 +19,8 @@ struct Shared;
 
 enum class Phase { before_init, running, finalized };
 
-/// What a rank's threads are. Kernel threads must take turns in MPI.
+/// What a rank's threads are: fibers, or in native mode the kernel's. Then the process has one
+/// rank, and the thread that is in MPI acts as its worker.
 enum class Threads { fibers, kernel };
 
 /// MPI for the ranks of one process. It knows nothing of images.
@@ -33,6 +34,9 @@ class Engine {
 
   /// For the ports, in a job of several processes.
   [[nodiscard]] RecordReader& reader() const;
+
+  /// For native mode, from any thread: moves messages on, unless a thread is in MPI and does so.
+  void progress() const;
 
   /// Any thread may ask these two.
   [[nodiscard]] Phase phase(int rank) const;

@@ -26,6 +26,8 @@ template <typename What>
     if (try_finish(call, what, &fiber)) return MPI_SUCCESS;
     if (fiber.signalled.load(std::memory_order_relaxed)) [[unlikely]]
       return VMPI_SIGNAL;
+    if (call.in_the_way()) [[unlikely]]
+      return VMPI_PARK;
     self.parked_call.store(&call.raw(), std::memory_order_relaxed);
     fiber.park();
     if (self.rank.threaded()) [[unlikely]]

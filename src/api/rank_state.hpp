@@ -14,6 +14,7 @@
 #include "api/error_codes.hpp"
 #include "api/handles.hpp"
 #include "api/info.hpp"
+#include "api/turnstile.hpp"
 #include "collectives/reducer.hpp"
 #include "collectives/schedule.hpp"
 #include "communicators/communicator.hpp"
@@ -25,9 +26,13 @@ namespace vmpi::api {
 /// What the ranks of a process share.
 struct Shared {
   Engine& engine;
+  Scheduler& scheduler;
   Teams teams;
   Remote remote;
-  Threads threads;
+  std::unique_ptr<Turnstile> turnstile{};  ///< only in native mode
+
+  /// Any other kernel thread may yet call MPI, so waiting ones are no proof of deadlock.
+  std::unique_ptr<ExpectedEvent> other_threads{};
 };
 
 /// What a derived datatype's handle names.
@@ -63,6 +68,7 @@ class RankState {
 
   Rank& rank;
   std::atomic<Phase> phase{Phase::before_init};
+  std::atomic<bool> ordinary{false};  ///< running, and without a turnstile
   std::atomic<bool> polled{false};
   std::atomic<const vmpi_call*> parked_call{nullptr};
   Callbacks callbacks;

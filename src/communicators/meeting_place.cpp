@@ -38,15 +38,12 @@ void MeetingPlace::report(Worker& here, int turn) {
   Queue& queue = desks_[here.index()].queues[turn];
   Tally& tally = tallies_[turn];
   const std::uint64_t tokens = std::exchange(queue.unreported, 0);
-  std::uint64_t sum = tokens;
-  const auto covered = [&] { return (sum & ((std::uint64_t{1} << count_bits) - 1)) == members_; };
-  if (!covered()) {
-    tally.reporters[here.index() / 64].fetch_or(std::uint64_t{1} << here.index() % 64,
-                                                std::memory_order_relaxed);
-    sum += tally.sum.fetch_add(tokens, std::memory_order_acq_rel);
-    if (!covered()) return;
-  }
-  close(here, turn, sum == members_ * queue.token);
+  tally.reporters[here.index() / 64].fetch_or(std::uint64_t{1} << here.index() % 64,
+                                              std::memory_order_relaxed);
+  // Unconditional: g++ 12.2 miscompiles an atomic sum that shares a variable with its operand.
+  const std::uint64_t sum = tally.sum += tokens;
+  if (sum % (std::uint64_t{1} << count_bits) == members_)
+    close(here, turn, sum == members_ * queue.token);
 }
 
 void MeetingPlace::close(Worker& here, int turn, bool agreed) {

@@ -168,7 +168,7 @@ int comm_split_type(Call& call, MPI_Comm comm, int split_type, int key, MPI_Info
   if (!finer && split_type != MPI_COMM_TYPE_SHARED && split_type != MPI_UNDEFINED) {
     fail(MPI_ERR_ARG, "{} is not a split type", split_type);
   }
-  const int process = call.here().scheduler().process();
+  const int process = call.self().shared.scheduler.process();
   return comm_split(call, comm, split_type == MPI_COMM_TYPE_SHARED ? process : MPI_UNDEFINED, key,
                     newcomm);
 }

@@ -1,5 +1,5 @@
 // Starting and ending MPI, and its clock.
-#include <algorithm>
+#include <memory>
 
 #include "api/requests.hpp"
 #include "collectives/collective.hpp"
@@ -15,12 +15,14 @@ int init_thread(Call& call, int* /*argc*/, char*** /*argv*/, int required_level,
       required_level != MPI_THREAD_SERIALIZED && required_level != MPI_THREAD_MULTIPLE) {
     fail(MPI_ERR_ARG, "{} is not a level of thread support", required_level);
   }
-  const int highest =
-      self.shared.threads == Threads::fibers ? MPI_THREAD_MULTIPLE : MPI_THREAD_SERIALIZED;
-  self.thread_level = std::min(required_level, highest);
+  self.thread_level = required_level;
+  if (self.shared.turnstile && required_level == MPI_THREAD_MULTIPLE) {
+    self.shared.other_threads = std::make_unique<ExpectedEvent>(self.shared.scheduler);
+  }
   if (provided != nullptr) *provided = self.thread_level;
   self.main_thread = call.calling_thread();
   self.phase.store(Phase::running);
+  self.ordinary.store(!self.shared.turnstile);
   return MPI_SUCCESS;
 }
 
@@ -41,6 +43,7 @@ int finalize(Call& call) {
 
 bool try_finish(Call& call, const Finalize& wait, Fiber* waiter) {
   if (!try_finish(call, Completion{wait.request, MPI_STATUS_IGNORE}, waiter)) return false;
+  call.self().ordinary.store(false);
   call.self().phase.store(Phase::finalized);
   return true;
 }

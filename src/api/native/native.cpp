@@ -18,7 +18,6 @@ namespace {
 
 struct Process {
   Process() {
-    scheduler.rank(0)->adopt_calling_thread();
     engine.on_abort = [](int /*rank*/, int status, const std::string& reason) {
       end_job(status, reason);
     };

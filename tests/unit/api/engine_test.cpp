@@ -40,7 +40,7 @@ TEST_CASE("messages of every protocol keep their order while ranks change worker
       mpi(&In::Waitall, burst, requests.data(), no_status);
     }
   });
-  CHECK(waits.empty());
+  CHECK(waits == std::string());
   CHECK(wrong.load() == 0);
 }
 
@@ -78,7 +78,7 @@ TEST_CASE("collectives are right on new communicators while ranks change workers
       wrong += right ? 0 : 1;
     }
   });
-  CHECK(waits.empty());
+  CHECK(waits == std::string());
   CHECK(wrong.load() == 0);
 }
 
@@ -92,9 +92,10 @@ TEST_CASE("a stalled job says what each rank waits for") {
     if (mpi.rank == 2) mpi(&In::Barrier, MPI_COMM_WORLD);
   });
   CHECK(waits ==
-        std::vector<std::string>{"MPI_Recv from rank 1 with tag 7 on MPI_COMM_WORLD",
-                                 "MPI_Wait for a send to rank 0 with tag 8 on MPI_COMM_WORLD",
-                                 "MPI_Barrier on MPI_COMM_WORLD", "MPI_Finalize"});
+        "MPI_Recv from rank 1 with tag 7 on MPI_COMM_WORLD\n"
+        "MPI_Wait for a send to rank 0 with tag 8 on MPI_COMM_WORLD\n"
+        "MPI_Barrier on MPI_COMM_WORLD\n"
+        "MPI_Finalize\n");
 }
 
 TEST_CASE("ranks that call different collectives all get an error") {

@@ -46,20 +46,19 @@ class Mpi {
 using In = vmpi_entries;
 
 /// Runs `program` on every rank between MPI_Init and MPI_Finalize. Returns what each rank waits
-/// for if the job stalls, and nothing if it ends.
-inline std::vector<std::string> run_job(const Layout& layout,
-                                        const std::function<void(const Mpi&)>& program) {
+/// for, a line each, if the job stalls, and nothing if it ends.
+inline std::string run_job(const Layout& layout, const std::function<void(const Mpi&)>& program) {
   Scheduler scheduler(layout);
   Engine engine(scheduler);
   std::vector<Fiber*> fibers;
-  std::vector<std::string> waits;
+  std::string waits;
   engine.on_abort = [](int /*rank*/, int /*status*/, const std::string& reason) {
     FAIL_CHECK(reason);
   };
   scheduler.on_idle = [&](bool stalled) {
     if (!stalled || !waits.empty()) return;
     for (int rank = 0; rank < scheduler.job_size(); ++rank)
-      waits.push_back(engine.describe_wait(rank));
+      waits += engine.describe_wait(rank) + "\n";
     for (Fiber* fiber : fibers) fiber->stop();
   };
   std::function<void(Fiber&)> body = [&](Fiber& self) {
