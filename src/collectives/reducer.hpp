@@ -56,7 +56,7 @@ class DefaultFloatingPoint {
 #if defined(__x86_64__)
   DefaultFloatingPoint() : sse_(__builtin_ia32_stmxcsr()) {
     asm volatile("fnstcw %0" : "=m"(x87_));
-    __builtin_ia32_ldmxcsr(default_sse | (sse_ & sse_flags));
+    if ((sse_ & ~sse_flags) != default_sse) __builtin_ia32_ldmxcsr(default_sse);
     if (x87_ != default_x87) asm volatile("fldcw %0" : : "m"(default_x87));
   }
   ~DefaultFloatingPoint() {

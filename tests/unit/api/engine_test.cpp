@@ -10,14 +10,26 @@ using namespace std::chrono_literals;
 
 constexpr MPI_Status* no_status = nullptr;
 
+void run_on_every_layout(int ranks, const Program& program) {
+  CHECK(run_job(Layout::blocks(ranks, 3), program) == std::string());
+  std::vector<int> blocks;
+  std::vector<int> cyclic;
+  for (int rank = 0; rank < ranks; ++rank) {
+    blocks.push_back(rank / 4);
+    cyclic.push_back(rank % 2);
+  }
+  run_processes(blocks, 1, program);
+  run_processes(cyclic, 2, program);
+}
+
 TEST_CASE("messages of every protocol keep their order while ranks change workers") {
-  constexpr int rounds = 60;
+  constexpr int rounds = 30;
   constexpr int burst = 6;
   std::atomic<int> wrong = 0;
   const auto length_of = [](int number) {
     return std::array{1, 1, 400, 3000, 50000, 2}[number % 6];
   };
-  const auto waits = run_job(Layout::blocks(7, 2), [&](const Mpi& mpi) {
+  run_on_every_layout(7, [&](const Mpi& mpi) {
     const int to = (mpi.rank + 3) % mpi.size;
     const int from = (mpi.rank + mpi.size - 3) % mpi.size;
     std::vector<std::vector<int>> outgoing(burst);
@@ -40,14 +52,14 @@ TEST_CASE("messages of every protocol keep their order while ranks change worker
       mpi(&In::Waitall, burst, requests.data(), no_status);
     }
   });
-  CHECK(waits == std::string());
+
   CHECK(wrong.load() == 0);
 }
 
 TEST_CASE("collectives are right on new communicators while ranks change workers") {
   std::atomic<int> wrong = 0;
-  const auto waits = run_job(Layout::blocks(11, 3), [&](const Mpi& mpi) {
-    for (int round = 0; round < 40; ++round) {
+  run_on_every_layout(11, [&](const Mpi& mpi) {
+    for (int round = 0; round < 24; ++round) {
       MPI_Comm half = MPI_COMM_NULL;
       int size = 0;
       int rank = 0;
@@ -78,8 +90,44 @@ TEST_CASE("collectives are right on new communicators while ranks change workers
       wrong += right ? 0 : 1;
     }
   });
-  CHECK(waits == std::string());
+
   CHECK(wrong.load() == 0);
+}
+
+TEST_CASE("collectives send once to each process, however many ranks it has") {
+  const auto records_for = [](int ranks, const Program& collective) {
+    std::vector<int> cyclic(ranks);
+    for (int rank = 0; rank < ranks; ++rank) cyclic[rank] = rank % 3;
+    return run_processes(cyclic, 1, collective) -
+           run_processes(cyclic, 1, [](const Mpi& /*mpi*/) {});
+  };
+  const Program barrier = [](const Mpi& mpi) { mpi(&In::Barrier, MPI_COMM_WORLD); };
+  const Program bcast = [](const Mpi& mpi) {
+    int word = 0;
+    mpi(&In::Bcast, &word, 1, MPI_INT, 4, MPI_COMM_WORLD);
+  };
+  const Program allreduce = [](const Mpi& mpi) {
+    int word = 0;
+    mpi(&In::Allreduce, MPI_IN_PLACE, &word, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  };
+  CHECK(records_for(40, barrier) == 6);
+  CHECK(records_for(40, bcast) == 2);
+  CHECK(records_for(40, allreduce) == 4);
+}
+
+TEST_CASE("a send that no receive has matched is cancelled") {
+  std::atomic<int> cancelled = 0;
+  run_on_every_layout(6, [&](const Mpi& mpi) {
+    int flag = 0;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Status status;
+    mpi(&In::Issend, &flag, 1, MPI_INT, (mpi.rank + 3) % mpi.size, 0, MPI_COMM_WORLD, &request);
+    mpi(&In::Cancel, &request);
+    mpi(&In::Wait, &request, &status);
+    mpi(&In::Test_cancelled, &status, &flag);
+    cancelled += flag;
+  });
+  CHECK(cancelled.load() == 18);
 }
 
 TEST_CASE("a stalled job says what each rank waits for") {
@@ -100,14 +148,15 @@ TEST_CASE("a stalled job says what each rank waits for") {
 
 TEST_CASE("ranks that call different collectives all get an error") {
   std::atomic<int> told = 0;
-  run_job(Layout::blocks(3, 2), [&](const Mpi& mpi) {
+  const auto reduce = [&](const Mpi& mpi, int count, MPI_Op op) {
     std::array<double, 2> values{};
     mpi(&In::Comm_set_errhandler, MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-    const int code = mpi(&In::Allreduce, MPI_IN_PLACE, values.data(), mpi.rank == 1 ? 2 : 1,
-                         MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    const int code = mpi(&In::Allreduce, MPI_IN_PLACE, values.data(), count, MPI_DOUBLE, op, MPI_COMM_WORLD);
     told += code == MPI_ERR_NOT_SAME ? 1 : 0;
-  });
-  CHECK(told.load() == 3);
+  };
+  run_job(Layout::blocks(3, 1), [&](const Mpi& mpi) { reduce(mpi, mpi.rank == 1 ? 2 : 1, MPI_SUM); });
+  run_job(Layout::blocks(3, 2), [&](const Mpi& mpi) { reduce(mpi, 2, mpi.rank == 1 ? MPI_MAX : MPI_SUM); });
+  CHECK(told.load() == 6);
 }
 
 }  // namespace

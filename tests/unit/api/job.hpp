@@ -4,12 +4,14 @@
 #include <doctest/doctest.h>
 
 #include <atomic>
+#include <deque>
 #include <functional>
 #include <string>
 #include <vector>
 
 #include "api/engine.hpp"
 #include "api/entries.h"
+#include "api/shuffling_network.hpp"
 #include "runtime/scheduler.hpp"
 
 namespace vmpi::api {
@@ -45,36 +47,69 @@ class Mpi {
 
 using In = vmpi_entries;
 
-/// Runs `program` on every rank between MPI_Init and MPI_Finalize. Returns what each rank waits
-/// for, a line each, if the job stalls, and nothing if it ends.
-inline std::string run_job(const Layout& layout, const std::function<void(const Mpi&)>& program) {
-  Scheduler scheduler(layout);
-  Engine engine(scheduler);
-  std::vector<Fiber*> fibers;
-  std::string waits;
-  engine.on_abort = [](int /*rank*/, int /*status*/, const std::string& reason) {
-    FAIL_CHECK(reason);
-  };
-  scheduler.on_idle = [&](bool stalled) {
-    if (!stalled || !waits.empty()) return;
-    for (int rank = 0; rank < scheduler.job_size(); ++rank)
-      waits += engine.describe_wait(rank) + "\n";
-    for (Fiber* fiber : fibers) fiber->stop();
-  };
-  std::function<void(Fiber&)> body = [&](Fiber& self) {
-    const Mpi mpi(engine.gate(self.rank().id()), self);
-    mpi(&In::Init, nullptr, nullptr);
-    program(mpi);
-    mpi(&In::Finalize);
-  };
-  for (int id = 0; id < scheduler.job_size(); ++id) {
-    Rank& rank = *scheduler.rank(id);
-    fibers.push_back(&rank.spawn(
-        [](Fiber& self) { (*static_cast<decltype(body)*>(self.user()))(self); }, &body));
-    rank.start(*fibers.back());
+using Program = std::function<void(const Mpi&)>;
+
+/// One process of a job, whose ranks run `program` between MPI_Init and MPI_Finalize.
+struct Process {
+  Process(const Layout& layout, Program rank_program)
+      : scheduler(layout), program(std::move(rank_program)) {
+    engine.on_abort = [](int /*rank*/, int /*status*/, const std::string& reason) {
+      FAIL_CHECK(reason);
+    };
+    for (int id = 0; id < scheduler.job_size(); ++id) {
+      Rank* rank = scheduler.rank(id);
+      if (rank == nullptr) continue;
+      fibers.push_back(&rank->spawn(run_rank, this));
+      rank->start(*fibers.back());
+    }
   }
-  scheduler.run();
+
+  static void run_rank(Fiber& self) {
+    const auto& process = *static_cast<Process*>(self.user());
+    const Mpi mpi(process.engine.gate(self.rank().id()), self);
+    mpi(&In::Init, nullptr, nullptr);
+    process.program(mpi);
+    mpi(&In::Finalize);
+  }
+
+  Scheduler scheduler;
+  Engine engine{scheduler};
+  Program program;
+  std::vector<Fiber*> fibers;
+};
+
+/// Returns what each rank waits for, a line each, if the job stalls, and nothing if it ends.
+inline std::string run_job(const Layout& layout, const Program& program) {
+  Process process(layout, program);
+  std::string waits;
+  process.scheduler.on_idle = [&](bool stalled) {
+    if (!stalled || !waits.empty()) return;
+    for (int rank = 0; rank < process.scheduler.job_size(); ++rank)
+      waits += process.engine.describe_wait(rank) + "\n";
+    for (Fiber* fiber : process.fibers) fiber->stop();
+  };
+  process.scheduler.run();
   return waits;
+}
+
+/// Runs a job whose processes are threads of this one. Returns how many records they exchanged.
+inline long run_processes(const std::vector<int>& process_of, int workers, const Program& program) {
+  Layout layout{.workers = workers, .worker_of = {}, .process_of = process_of};
+  for (std::size_t rank = 0; rank < process_of.size(); ++rank)
+    layout.worker_of.push_back(rank / 2 % workers);
+  ShufflingNetwork network;
+  std::deque<Process> processes;
+  for (; layout.process <= std::ranges::max(process_of); ++layout.process) {
+    Process& process = processes.emplace_back(layout, program);
+    network.attach(process.scheduler, process.engine.reader());
+  }
+  {
+    std::vector<std::jthread> threads;
+    threads.reserve(processes.size());
+    for (Process& process : processes)
+      threads.emplace_back([&process] { process.scheduler.run(); });
+  }
+  return network.records_sent;
 }
 
 }  // namespace vmpi::api
