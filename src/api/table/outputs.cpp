@@ -77,9 +77,10 @@ std::string thunk_body(const Function& function) {
       fmt::format("return api::{}({});", function.handler, list(function, argument, "call"));
   if (!function.result.empty()) return call;
   return fmt::format(
-      "return dispatch<Traits{{.fast = {}, .anytime = {}}}>(raw_call, Function::{}, {},\n"
+      "return {}<Traits{{.fast = {}, .anytime = {}}}>(raw_call, Function::{}, {},\n"
       "      [&](Call& call) {{ {} }});",
-      function.fast, function.anytime, lower(function.name), error_object(function), call);
+      function.fast && !function.twin ? "dispatch" : "shared_dispatch", function.fast,
+      function.anytime, lower(function.name), error_object(function), call);
 }
 
 /// The names of the chapter's implemented or missing functions, wrapped as a Markdown paragraph.
@@ -229,9 +230,9 @@ std::string thunks(const Table& table) {
     members += fmt::format("    .{0} = thunk::{0},\n", function.name);
   }
   return fmt::format(R"(// {}
-#include "api/dispatch.hpp"
 #include "api/entries.h"
 #include "api/handlers.hpp"
+#include "api/shared_dispatch.hpp"
 #include "support/error.hpp"
 
 namespace vmpi::api {{
