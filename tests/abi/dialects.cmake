@@ -1,5 +1,5 @@
-# Compiles a use of mpi.h in each dialect of C and C++, with warnings as errors.
-set(flags -pedantic -Wall -Wextra -Werror -O2 -c -o /dev/null -I${INCLUDE}
+# Compiles a use of mpi.h, and vmpi.h, in each dialect of C and C++, with warnings as errors.
+set(flags -pedantic -Wall -Wextra -Werror -O2 -c -o /dev/null -I${INCLUDE} -include vmpi.h
           ${CMAKE_CURRENT_LIST_DIR}/program.c)
 foreach(standard c89 c99 c11 c2x)
   execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND ${CC} -std=${standard} -Wstrict-prototypes ${flags})

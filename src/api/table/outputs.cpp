@@ -44,16 +44,23 @@ std::string c_parameters(const Function& function, const char* call = "") {
 }
 
 std::string c_signature(const Function& function, const char* prefix) {
-  return fmt::format("{} {}{}({})", function.result_type(), prefix, function.name,
+  return fmt::format("{} {}{}({})", function.result_type(), prefix, function.c_name(),
                      c_parameters(function));
 }
 
-/// An expression for the communicator whose error handler applies.
+/// Its name in `enum vmpi_function`, where an extension's own would clash with the function.
+std::string enumerator(const Function& function) {
+  return (function.extension ? "VMPI_EXTENSION_" : "VMPI_") + function.name;
+}
+
+/// An expression for the communicator whose error handler applies. A window's handle passes for
+/// one.
 std::string error_object(const Function& function) {
   for (const Parameter& parameter : function.parameters) {
-    if (parameter.type != "MPI_Comm") continue;
-    if (parameter.by_value()) return parameter.name;
-    if (parameter.inout) return fmt::format("{0} ? *{0} : MPI_COMM_SELF", parameter.name);
+    if (parameter.type != "MPI_Comm" && parameter.type != "MPI_Win") continue;
+    const char* cast = parameter.type == "MPI_Win" ? "(MPI_Comm)" : "";
+    if (parameter.by_value()) return cast + parameter.name;
+    if (parameter.inout) return fmt::format("{0} ? {1}*{0} : MPI_COMM_SELF", parameter.name, cast);
   }
   return "MPI_COMM_SELF";
 }
@@ -63,7 +70,8 @@ std::string stub_body(const Function& function) {
     return fmt::format("return {}({});", function.handler, list(function, argument));
   }
   if (function.level == Level::missing) {
-    return fmt::format("return unimplemented(VMPI_{}, {});", function.name, error_object(function));
+    return fmt::format("return unimplemented({}, {});", enumerator(function),
+                       error_object(function));
   }
   if (!function.result.empty()) {
     return fmt::format("return gate()->entries->{}({});", function.name, list(function, argument));
@@ -94,7 +102,7 @@ std::string paragraph(const Table& table, const std::string& chapter, bool imple
     if (function.twin) continue;
     const bool has_twin = std::ranges::any_of(
         function.parameters, [](const Parameter& each) { return !each.large_type.empty(); });
-    const std::string item = fmt::format("`MPI_{}{}`", function.name, has_twin ? "[_c]" : "");
+    const std::string item = fmt::format("`{}{}`", function.c_name(), has_twin ? "[_c]" : "");
     if (any) line += ',';
     if (line.size() + item.size() + 2 > width) {
       text += line + '\n';
@@ -111,7 +119,7 @@ std::string caveats(const Table& table, const std::string& chapter) {
   std::string text;
   for (const Function& function : table) {
     if (function.chapter != chapter || function.twin || function.caveat.empty()) continue;
-    text += fmt::format("- `MPI_{}`: {}\n", function.name, function.caveat);
+    text += fmt::format("- `{}`: {}\n", function.c_name(), function.caveat);
   }
   return text.empty() ? "" : '\n' + text;
 }
@@ -129,11 +137,12 @@ std::vector<std::string> chapters(const Table& table) {
 std::string prototypes(const Table& table) {
   std::string text;
   for (const std::string& chapter : chapters(table)) {
-    text += fmt::format("\n/* {} */\n", chapter);
+    std::string lines;
     for (const Function& function : table) {
-      if (function.chapter != chapter) continue;
-      text += c_signature(function, "MPI_") + ";\n" + c_signature(function, "PMPI_") + ";\n";
+      if (function.chapter != chapter || function.extension) continue;
+      lines += c_signature(function, "") + ";\n" + c_signature(function, "P") + ";\n";
     }
+    if (!lines.empty()) text += fmt::format("\n/* {} */\n{}", chapter, lines);
   }
   return text;
 }
@@ -142,7 +151,7 @@ std::string entries_header(const Table& table) {
   std::string numbers;
   std::string members;
   for (const Function& function : table) {
-    numbers += fmt::format("  VMPI_{},\n", function.name);
+    numbers += fmt::format("  {},\n", enumerator(function));
     if (!function.has_entry()) continue;
     members += fmt::format("  {} (*{})({});\n", function.result_type(), function.name,
                            c_parameters(function, "struct vmpi_call* call"));
@@ -151,7 +160,7 @@ std::string entries_header(const Table& table) {
 #ifndef VMPI_API_ENTRIES_H
 #define VMPI_API_ENTRIES_H
 
-#include <mpi.h>
+#include <vmpi.h>
 
 #include "api/gate.h"
 
@@ -174,8 +183,8 @@ struct vmpi_entries {{
 std::string stub_functions(const Table& table) {
   std::string text = fmt::format("/* {} */\n", notice);
   for (const Function& function : table) {
-    text += fmt::format("\nEXPORT {} {{\n  {}\n}}\nWEAK_ALIAS(MPI_{});\n",
-                        c_signature(function, "PMPI_"), stub_body(function), function.name);
+    text += fmt::format("\nEXPORT {} {{\n  {}\n}}\nWEAK_ALIAS({});\n", c_signature(function, "P"),
+                        stub_body(function), function.c_name());
   }
   return text;
 }
@@ -192,7 +201,7 @@ std::string handlers_header(const Table& table) {
   return fmt::format(R"(// {}
 #pragma once
 
-#include <mpi.h>
+#include <vmpi.h>
 
 #include <cstdint>
 
@@ -222,7 +231,7 @@ std::string thunks(const Table& table) {
   std::string definitions;
   std::string members;
   for (const Function& function : table) {
-    names += fmt::format("    \"MPI_{}\",\n", function.name);
+    names += fmt::format("    \"{}\",\n", function.c_name());
     if (!function.has_entry()) continue;
     definitions +=
         fmt::format("{} {}({}) {{\n  {}\n}}\n\n", function.result_type(), function.name,

@@ -118,6 +118,7 @@ void read_alias(Reader& row, const Table& table, Function& function) {
 Function read_function(Reader& row, const Table& table) {
   Function function;
   function.level = read_level(row);
+  function.extension = row.accept("VMPI_");
   function.name = row.word("a function's name");
   function.handler = lower(function.name);
   row.expect("(");

@@ -25,7 +25,7 @@ struct Parameter {
 
 /// One C function. A row with a large-count twin gives two.
 struct Function {
-  std::string name;     ///< Without MPI_.
+  std::string name;     ///< Without MPI_ or VMPI_.
   std::string handler;  ///< Lower case; twins and other names share one.
   std::string chapter;
   std::string caveat;
@@ -36,6 +36,9 @@ struct Function {
   bool anytime = false;
   bool alias = false;
   bool twin = false;
+  bool extension = false;
+
+  [[nodiscard]] std::string c_name() const { return (extension ? "VMPI_" : "MPI_") + name; }
 
   /// Another name for a function of the stub's goes through that function's entry.
   [[nodiscard]] bool has_entry() const {

@@ -47,6 +47,15 @@ TEST_CASE("the support page gives each function's level and caveat") {
   CHECK(contains(page, "- `MPI_A`: Only once."));
 }
 
+TEST_CASE("an extension gets a stub and an entry under its own prefix, and stays out of mpi.h") {
+  const Table table = rows("yes VMPI_Go(Comm comm)\n");
+  CHECK(contains(stub_functions(table), "int PVMPI_Go(MPI_Comm comm)"));
+  CHECK(contains(stub_functions(table), "WEAK_ALIAS(VMPI_Go)"));
+  CHECK(contains(handlers_header(table), "int go(Call& call, MPI_Comm comm)"));
+  CHECK(contains(thunks(table), "\"VMPI_Go\""));
+  CHECK(prototypes(table).empty());
+}
+
 TEST_CASE("a bad row is refused with its line and the cause") {
   CHECK_THROWS_WITH(rows("maybe A()"), "2: unknown level 'maybe': use yes, stub, both or no");
   CHECK_THROWS_WITH(rows("yes A(int x,\n  int y)\nyes B() quick"), "4: unknown flag 'quick'");
