@@ -14,14 +14,12 @@ namespace vmpi {
 Request& Collective::make(Worker& here, Communicator& communicator, Callbacks& callbacks,
                           Arguments&& arguments, bool persistent) {
   RequestTable& requests = communicator.endpoint().requests();
+  const int tag = persistent ? communicator.next_persistent_tag() : communicator.next_collective_tag();
   // Meetings go by the order of starting, which for persistent collectives differs among members.
   if (const Agenda* agenda = persistent ? nullptr : agenda_for(communicator, arguments)) {
-    auto* meeting = new (here.pool().take(sizeof(Meeting)))
-        Meeting(communicator, std::move(arguments), *agenda);
+    auto* meeting = new (here.pool().take(sizeof(Meeting))) Meeting(communicator, std::move(arguments), tag, callbacks, *agenda);
     return requests.take(*meeting, communicator);
   }
-  const int tag =
-      persistent ? communicator.next_persistent_tag() : communicator.next_collective_tag();
   auto* schedule = new (here.pool().take(sizeof(Schedule)))
       Schedule(communicator, std::move(arguments), tag, callbacks);
   Request& request = requests.take(*schedule, communicator);

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "collectives/plans.hpp"
+
 namespace vmpi {
 namespace {
 
@@ -81,15 +83,14 @@ constexpr Agenda small_allreduce{
         [](Meeting& self) {
           const Arguments& call = self.arguments();
           self.transfer(call.elements(call.input),
-                        call.elements(self.board() + self.rank() * vector_bytes(call)));
+                        call.elements(self.board() + self.place() * vector_bytes(call)));
         },
     .conclude =
         [](Meeting& self) {
           [[maybe_unused]] const DefaultFloatingPoint mode;
           const Arguments& call = self.arguments();
           const std::int64_t bytes = vector_bytes(call);
-          for (int width = 1; width < self.size(); width *= 2) {
-            for (int left = 0; left + width < self.size(); left += 2 * width) {
+          for (int width = 1; width < self.attendees(); width *= 2) { for (int left = 0; left + width < self.attendees(); left += 2 * width) {
               std::byte* partial = self.board() + left * bytes;
               call.reducer.kernel()(partial, partial + width * bytes, partial, call.count);
             }
@@ -178,15 +179,19 @@ const Agenda* agenda_for(const Communicator& communicator, const Arguments& call
   const MeetingPlace* place = communicator.meeting_place();
   if (place == nullptr) return nullptr;
   const auto fits = [&](std::int64_t bytes) {
-    return bytes <= place->board_size() && bytes * communicator.size() <= place->board_size();
+    return bytes <= place->board_size() && bytes * place->members() <= place->board_size();
   };
   // A user's operator must run as its own rank, and kernels take only predefined datatypes.
   const auto reducible = [&] {
     return call.reducer.kernel() != nullptr && call.reducer.type().is_predefined();
   };
+  if (call.kind == Kind::barrier) return call.count == 0 ? &barrier : &small_allreduce;
+  if (place->members() != communicator.size()) {
+    const bool small = call.kind == Kind::allreduce && reducible() && fits(vector_bytes(call));
+    return small && reduces_by_cluster(communicator.clusters(), call.reducer) ? &small_allreduce : nullptr;
+  }
   switch (call.kind) {
-    case Kind::barrier: return &barrier;
-    case Kind::allgather:
+case Kind::allgather:
       return call.receive.uniform() && fits(call.receive[0].bytes) ? &small_allgather
                                                                    : &pull_blocks;
     case Kind::alltoall: return &pull_blocks;

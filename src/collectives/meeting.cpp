@@ -1,5 +1,7 @@
 #include "collectives/meeting.hpp"
 
+#include "collectives/plans.hpp"
+
 namespace vmpi {
 namespace {
 
@@ -30,14 +32,29 @@ void Meeting::run(Worker& here) {
     if (agenda_.visits) reinterpret_cast<const Arguments**>(board_)[rank()] = &arguments_;
     return attend(here);
   }
-  if (stage_ == Stage::first && outcome_.error == MPI_SUCCESS) {
-    if (agenda_.after != nullptr) agenda_.after(*this);
-    if (agenda_.visits) {
-      stage_ = Stage::second;
-      return attend(here);
+  if (stage_ != Stage::abroad && outcome_.error == MPI_ERR_NOT_SAME) return leave(here);
+  const bool alone = attendees() == size();
+  if (!alone && stage_ != Stage::second) [[unlikely]] return go_abroad(here);
+  if (stage_ == (alone ? Stage::first : Stage::second) && agenda_.after != nullptr) agenda_.after(*this);
+  if (stage_ == Stage::second || !agenda_.visits) return leave(here);
+  stage_ = Stage::second;
+  attend(here);
+}
+
+void Meeting::go_abroad(Worker& here) {
+  if (stage_ == Stage::first) {
+    // The first board may be overwritten as soon as anybody has left the second meeting.
+    const std::byte* local_result = board_;
+    board_ = communicator_.meeting_place()->board(communicator_.seat.turn);
+    if (place() == 0) {
+      if (arguments_.count != 0) transfer(arguments_.elements(local_result), arguments_.elements(board_));
+      plan_among_heads(*this, board_);
     }
+    stage_ = Stage::abroad;
   }
-  leave(here);
+  if (!advance(here)) return;
+  stage_ = Stage::second;
+  attend(here);
 }
 
 inline void Meeting::attend(Worker& here) {

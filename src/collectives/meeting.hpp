@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "collectives/collective.hpp"
+#include "collectives/schedule.hpp"
 #include "communicators/meeting_place.hpp"
 
 namespace vmpi {
@@ -23,10 +23,17 @@ struct Agenda {
 };
 
 /// A collective among members that share memory. They meet, and copy from and to each other.
-class Meeting final : public Collective, public Attendee {
+///
+/// If there are members in other processes too, the cluster's first member then takes the steps of
+/// its schedule with the other clusters' first members, and the cluster meets again for the result.
+class Meeting final : public Schedule, public Attendee {
  public:
-  Meeting(Communicator& communicator, Arguments&& arguments, const Agenda& agenda)
-      : Collective(communicator, std::move(arguments), sizeof(Meeting)), agenda_(agenda) {}
+  Meeting(Communicator& communicator, Arguments&& arguments, int tag, Callbacks& callbacks, const Agenda& agenda)
+      : Schedule(communicator, std::move(arguments), tag, callbacks, sizeof(Meeting)), agenda_(agenda) {}
+
+  /// How many members meet, and which of them we are.
+  [[nodiscard]] int attendees() const { return communicator_.meeting_place()->members(); }
+  [[nodiscard]] int place() const { return communicator_.seat.place; }
 
   /// For data, or else the addresses of the members' arguments if the agenda visits.
   [[nodiscard]] std::byte* board() const { return board_; }
@@ -45,10 +52,11 @@ class Meeting final : public Collective, public Attendee {
   void dismiss(Worker& here, bool agreed) override;
 
  private:
-  enum class Stage : std::uint8_t { queued, first, second };
+  enum class Stage : std::uint8_t { queued, first, abroad, second };
 
   void attend(Worker& here);
-  void leave(Worker& here);
+  void go_abroad(Worker& here);
+void leave(Worker& here);
 
   const Agenda& agenda_;
   std::byte* board_ = nullptr;

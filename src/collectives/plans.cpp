@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "collectives/barriers.hpp"
 #include "collectives/trees.hpp"
 
 namespace vmpi {
@@ -16,7 +17,7 @@ using Kind = Arguments::Kind;
 void broadcast_locally(Schedule& plan, const Buffer& data, int head) {
   const Circle cluster = Circle::cluster_of(plan);
   if (data.bytes <= Endpoint::eager_limit)
-    return broadcast_tree(plan, cluster, data, cluster.index_of(head));
+    return broadcast_tree(plan, cluster, data, plan.clusters().place_of(head));
   // Everybody copies from the head, whose data then stays in the caches (smp/bcast).
   if (plan.rank() != head) return plan.receive(data, head);
   for (int step = 1; step < cluster.size; ++step)
@@ -100,24 +101,6 @@ void alltoall(Schedule& plan, const Blocks& outgoing, const Blocks& incoming) {
   plan.copy(outgoing[rank], incoming[rank]);
 }
 
-void barrier(Schedule& plan) {
-  const Circle cluster = Circle::cluster_of(plan);
-  const int parent = climb_tree(cluster, [&](int child) { plan.receive({}, child); });
-  plan.end_round();
-  if (parent >= 0) {
-    plan.send({}, parent);
-  } else {
-    // Dissemination: after each round we have heard of twice as many clusters.
-    const Circle heads = Circle::heads(plan, 0);
-    for (int distance = 1; distance < heads.size; distance *= 2) {
-      plan.receive({}, heads[(heads.own + heads.size - distance) % heads.size]);
-      plan.send({}, heads[(heads.own + distance) % heads.size]);
-      plan.end_round();
-    }
-  }
-  broadcast_tree(plan, cluster, {}, 0);
-}
-
 /// Returns where the result is at the circle's first member.
 const void* reduce_over(Schedule& plan, const Circle& circle, const void* partial) {
   const Arguments& call = plan.arguments();
@@ -138,10 +121,9 @@ const void* reduce_over(Schedule& plan, const Circle& circle, const void* partia
   return partial;
 }
 
-/// The bits of a result must depend on the member count alone, so reductions follow one tree over
-/// all members. Clusters may reduce first if they are its subtrees, or if order does not matter.
 bool reduces_by_cluster(const Schedule& plan) {
-  return plan.clusters().aligned() || plan.arguments().reducer.exact();
+  const Arguments& call = plan.arguments();
+  return call.kind == Kind::barrier || reduces_by_cluster(plan.clusters(), call.reducer);
 }
 
 /// Returns where the result is at rank 0.
@@ -178,21 +160,22 @@ void reduce(Schedule& plan, int root) {
   if (plan.rank() == root) plan.receive(call.elements(call.output), 0);
 }
 
+/// Serves the barrier too, whose vector is its name, or else empty.
 void allreduce(Schedule& plan) {
   const Arguments& call = plan.arguments();
   const Buffer output = call.elements(call.output);
-  const Circle heads = Circle::heads(plan, 0);
-  if (!reduces_by_cluster(plan) || !std::has_single_bit(static_cast<unsigned>(heads.size))) {
+  if (!reduces_by_cluster(plan)) {
     const Buffer result = call.elements(reduce_to_first(plan));
     if (plan.rank() == 0) plan.copy(result, output);
     return broadcast(plan, output, 0);
   }
-  const void* partial = reduce_over(plan, Circle::cluster_of(plan), call.input);
-  if (heads[heads.own] == plan.rank()) {
+  const Circle cluster = Circle::cluster_of(plan);
+  const void* partial = reduce_over(plan, cluster, call.input);
+  if (cluster.own == 0) {
     plan.copy(call.elements(partial), output);
-    allreduce_doubling(plan, heads, call.output);
+    plan_among_heads(plan, call.output);
   }
-  broadcast_locally(plan, output, heads[heads.own]);
+  broadcast_locally(plan, output, cluster[0]);
 }
 
 void reduce_scatter(Schedule& plan) {
@@ -234,10 +217,21 @@ void exscan(Schedule& plan) {
 
 }  // namespace
 
+void plan_among_heads(Schedule& plan, void* vector) {
+  const Arguments& call = plan.arguments();
+  const Circle heads = Circle::heads(plan, 0);
+  if (heads.size == 1) return;
+  if (call.kind == Kind::barrier) return plan_barrier(plan, heads, vector);
+  if (std::has_single_bit(static_cast<unsigned>(heads.size))) return allreduce_doubling(plan, heads, vector);
+  const void* result = reduce_over(plan, heads, vector);
+  if (heads.own == 0) plan.copy(call.elements(result), call.elements(vector));
+  broadcast_tree(plan, heads, call.elements(vector), 0);
+}
+
 void plan_collective(Schedule& plan) {
   const Arguments& call = plan.arguments();
   switch (call.kind) {
-    case Kind::barrier: return barrier(plan);
+    
     case Kind::bcast: return broadcast(plan, call.receive[0], call.root);
     case Kind::gather: return gather(plan, call.send[0], call.receive, call.root);
     case Kind::scatter:
@@ -246,7 +240,8 @@ void plan_collective(Schedule& plan) {
     case Kind::allgather: return allgather(plan, call.send[0], call.receive);
     case Kind::alltoall: return alltoall(plan, call.send, call.receive);
     case Kind::reduce: return reduce(plan, call.root);
-    case Kind::allreduce: return allreduce(plan);
+    case Kind::barrier:
+case Kind::allreduce: return allreduce(plan);
     case Kind::reduce_scatter: return reduce_scatter(plan);
     case Kind::scan: return scan(plan, call.output);
     case Kind::exscan: return exscan(plan);

@@ -27,7 +27,7 @@ class Reducer {
         large_function_(op.large_function),
         handle_(handle) {}
 
-  [[nodiscard]] const Datatype& type() const { return *type_; }
+  [[nodiscard]] const Datatype& type() const { return type_ ? *type_ : Datatype::bytes(); }
 
   /// Null for a user's operator.
   [[nodiscard]] Kernel kernel() const { return kernel_; }

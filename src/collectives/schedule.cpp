@@ -20,6 +20,12 @@ void Schedule::start(Worker& here) {
 }
 
 void Schedule::run(Worker& here) {
+  if (!advance(here)) return;
+  if (calls_back()) --callbacks_.running_;
+  finish(here);
+}
+
+bool Schedule::advance(Worker& here) {
   begin_round();
   while (next_ < count_) {
     const Step& step = steps_[next_++];
@@ -28,8 +34,8 @@ void Schedule::run(Worker& here) {
       case Step::Kind::receive: start_receive(here, communicator_, step.peer, tag_, step.to); break;
       case Step::Kind::copy: transfer(step.from, step.to); break;
       case Step::Kind::end_round:
-        if (!Operation::end_round()) return;
-        begin_round();
+        if (!Operation::end_round()) return false;
+begin_round();
         break;
       case Step::Kind::combine:
         if (!calls_back()) {
@@ -38,12 +44,11 @@ void Schedule::run(Worker& here) {
         }
         Operation::end_round();  // plans combine only when no message is outstanding
         callbacks_.due_.push(*this);
-        return communicator_.endpoint().notify(here);
+        communicator_.endpoint().notify(here);
+return false;
     }
   }
-  if (!Operation::end_round()) return;
-  if (calls_back()) --callbacks_.running_;
-  finish(here);
+  return Operation::end_round();
 }
 
 }  // namespace vmpi

@@ -27,12 +27,10 @@ class Callbacks {
 
 /// A collective as rounds of messages, which works wherever the members are. Workers advance it as
 /// messages come, without running the rank.
-class Schedule final : public Collective {
+class Schedule : public Collective {
  public:
-  Schedule(Communicator& communicator, Arguments&& arguments, int tag, Callbacks& callbacks)
-      : Collective(communicator, std::move(arguments), sizeof(Schedule)),
-        tag_(tag),
-        callbacks_(callbacks) {}
+  Schedule(Communicator& communicator, Arguments&& arguments, int tag, Callbacks& callbacks, std::size_t block_size = sizeof(Schedule))
+      : Collective(communicator, std::move(arguments), block_size), tag_(tag), callbacks_(callbacks) {}
 
   // Steps are taken in order. Messages only start, and `end_round` waits for them.
   void send(const Buffer& data, int destination) { add({Step::Kind::send, destination, data, {}}); }
@@ -51,8 +49,12 @@ class Schedule final : public Collective {
   /// Takes the `combine` step at which the schedule has stopped.
   void call_operator() const { combine_now(steps_[next_ - 1]); }
 
+ protected:
+/// Takes steps, and says whether that was all of them. If not, this runs as a task later.
+bool advance(Worker& here);
+
  private:
-  struct Step {
+ struct Step {
     enum class Kind : std::uint8_t { send, receive, copy, combine, end_round };
     Kind kind;
     int peer;

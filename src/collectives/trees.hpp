@@ -2,7 +2,6 @@
 // so on, then those pairs, so aligned blocks of ranks, which share a worker, are its subtrees.
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <span>
 
@@ -19,10 +18,8 @@ struct Circle {
     const Clusters& clusters = plan.clusters();
     if (clusters.count() == 1) return everyone(plan);
     const std::span members = clusters.members(clusters.of(plan.rank()));
-    Circle circle{members, static_cast<int>(members.size())};
-    circle.own = circle.index_of(plan.rank());
-    return circle;
-  }
+    return {members, static_cast<int>(members.size()), clusters.place_of(plan.rank())};
+}
 
   /// One member for each cluster: `root` for its own, and the first for the others.
   static Circle heads(const Schedule& plan, int root) {
@@ -32,12 +29,6 @@ struct Circle {
 
   int operator[](int index) const {
     return index == root_index ? root : listed.empty() ? index : listed[index];
-  }
-
-  [[nodiscard]] int index_of(int member) const {
-    return listed.empty()
-               ? member
-               : static_cast<int>(std::ranges::lower_bound(listed, member) - listed.begin());
   }
 
   std::span<const int> listed;  ///< empty for all

@@ -1,5 +1,6 @@
 #include "communicators/clusters.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include "runtime/scheduler.hpp"
@@ -7,7 +8,7 @@
 
 namespace vmpi {
 
-Clusters::Clusters(const Scheduler& scheduler, const Group& group) {
+Clusters::Clusters(const Scheduler& scheduler, const Group& group) : local_size_(group.size()) {
   if (scheduler.process_count() == 1) return;
   firsts_.clear();
   FlatMap<int> cluster_of_process;
@@ -24,11 +25,18 @@ Clusters::Clusters(const Scheduler& scheduler, const Group& group) {
     contiguous_ = contiguous_ && cluster == count() - 1;
   }
   if (count() == 1) return;
-  const std::size_t width = members_.front().size();
+  local_size_ = static_cast<int>(members_[cluster_of_process[scheduler.process()]].size());
+const std::size_t width = members_.front().size();
   aligned_ = std::has_single_bit(width);
   for (int member = 0; member < group.size(); ++member) {
     aligned_ = aligned_ && static_cast<std::size_t>(cluster_of_[member]) == member / width;
   }
+}
+
+int Clusters::place_of(int member) const {
+  if (count() == 1) return member;
+  const std::span cluster = members(of(member));
+  return static_cast<int>(std::ranges::lower_bound(cluster, member) - cluster.begin());
 }
 
 }  // namespace vmpi

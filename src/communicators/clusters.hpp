@@ -23,6 +23,12 @@ class Clusters {
   /// In rank order. Only if there are several clusters.
   [[nodiscard]] std::span<const int> members(int cluster) const { return members_[cluster]; }
 
+  /// A member's index in its cluster.
+  [[nodiscard]] int place_of(int member) const;
+
+  /// How many members this process has.
+  [[nodiscard]] int local_size() const { return local_size_; }
+
   /// Whether each cluster is a run of consecutive ranks.
   [[nodiscard]] bool contiguous() const { return contiguous_; }
 
@@ -33,7 +39,8 @@ class Clusters {
   std::vector<int> firsts_{0};
   std::vector<int> cluster_of_;
   std::vector<std::vector<int>> members_;
-  bool contiguous_ = true;
+  int local_size_;
+bool contiguous_ = true;
   bool aligned_ = true;
 };
 

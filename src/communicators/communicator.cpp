@@ -7,7 +7,8 @@ Communicator::Communicator(Endpoint& endpoint, std::shared_ptr<Team> team)
               team->group()->size()),
       meeting_place_(team->meeting_place()),
       team_(std::move(team)) {
-  const Group& members = *group();
+  seat.place = clusters().place_of(rank());
+const Group& members = *group();
   set_members(members.listed_.empty() ? nullptr : members.listed_.data(), members.first_,
               members.stride_);
 }

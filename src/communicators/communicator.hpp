@@ -24,7 +24,8 @@ struct ErrorHandler : Counted {
 /// A member's right to attend its team's meetings. One operation has it at a time, and the rest
 /// wait in the order in which they started, which is the same at every member.
 struct Seat {
-  int turn = 0;
+  int place = 0;  ///< among the members in this process
+int turn = 0;
   bool taken = false;
   List<Task, &Task::task_link> waiting;
 };
@@ -40,7 +41,7 @@ class Communicator final : public Mailbox {
 
   [[nodiscard]] const Clusters& clusters() const { return team_->clusters(); }
 
-  /// Null if there are other processes' ranks among the members, or no other members.
+  /// Null if no other member is in this process.
   [[nodiscard]] MeetingPlace* meeting_place() const { return meeting_place_; }
 
   /// Every member draws the same tags, if it draws them for the same calls.

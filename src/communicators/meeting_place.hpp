@@ -29,7 +29,7 @@ class Attendee {
   ~Attendee() = default;
 };
 
-/// Where the members of a communicator that are all in one process wait for each other.
+/// Where the members of a communicator that are in one process wait for each other.
 ///
 /// Arrivals are counted at their worker's desk without atomics, and a desk reports to the shared
 /// tally when every member on that worker has come. A meeting is over when the tally covers all
@@ -40,7 +40,9 @@ class MeetingPlace {
  public:
   MeetingPlace(const Scheduler& scheduler, int members);
 
-  /// Memory that members may write before a meeting, and read until they attend the next.
+  [[nodiscard]] int members() const { return static_cast<int>(members_); }
+
+/// Memory that members may write before a meeting, and read until they attend the next.
   [[nodiscard]] std::byte* board(int turn) const { return boards_.get() + turn * board_size_; }
   [[nodiscard]] std::int64_t board_size() const { return board_size_; }
 

@@ -24,9 +24,8 @@ Team::Team(Teams& teams, ContextId context, SharedGroup group)
       context_(context),
       group_(std::move(group)),
       clusters_(teams.scheduler_, *group_) {
-  if (group_->size() > 1 && clusters_.count() == 1) {
-    meeting_place_.emplace(teams.scheduler_, group_->size());
-  }
+  const int local = clusters_.local_size();
+  if (local > 1) meeting_place_.emplace(teams.scheduler_, local);
 }
 
 Team::~Team() {

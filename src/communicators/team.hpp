@@ -31,7 +31,7 @@ class Team {
 
   [[nodiscard]] const Clusters& clusters() const { return clusters_; }
 
-  /// Null unless all the members are in this process.
+  /// Null if only one member is in this process.
   [[nodiscard]] MeetingPlace* meeting_place() {
     return meeting_place_ ? &*meeting_place_ : nullptr;
   }
