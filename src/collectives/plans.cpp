@@ -19,7 +19,10 @@ void broadcast_locally(Schedule& plan, const Buffer& data, int head) {
   if (data.bytes <= Endpoint::eager_limit)
     return broadcast_tree(plan, cluster, data, plan.clusters().place_of(head));
   // Everybody copies from the head, whose data then stays in the caches (smp/bcast).
-  if (plan.rank() != head) return plan.receive(data, head);
+  if (plan.rank() != head) {
+    plan.receive(data, head);
+    return plan.end_round();
+  }
   for (int step = 1; step < cluster.size; ++step)
     plan.send(data, cluster[(cluster.own + step) % cluster.size]);
 }
@@ -222,7 +225,8 @@ void plan_among_heads(Schedule& plan, void* vector) {
   const Circle heads = Circle::heads(plan, 0);
   if (heads.size == 1) return;
   if (call.kind == Kind::barrier) return plan_barrier(plan, heads, vector);
-  if (std::has_single_bit(static_cast<unsigned>(heads.size))) return allreduce_doubling(plan, heads, vector);
+  if (std::has_single_bit(static_cast<unsigned>(heads.size)))
+    return allreduce_doubling(plan, heads, vector);
   const void* result = reduce_over(plan, heads, vector);
   if (heads.own == 0) plan.copy(call.elements(result), call.elements(vector));
   broadcast_tree(plan, heads, call.elements(vector), 0);
@@ -231,7 +235,6 @@ void plan_among_heads(Schedule& plan, void* vector) {
 void plan_collective(Schedule& plan) {
   const Arguments& call = plan.arguments();
   switch (call.kind) {
-    
     case Kind::bcast: return broadcast(plan, call.receive[0], call.root);
     case Kind::gather: return gather(plan, call.send[0], call.receive, call.root);
     case Kind::scatter:
@@ -241,7 +244,7 @@ void plan_collective(Schedule& plan) {
     case Kind::alltoall: return alltoall(plan, call.send, call.receive);
     case Kind::reduce: return reduce(plan, call.root);
     case Kind::barrier:
-case Kind::allreduce: return allreduce(plan);
+    case Kind::allreduce: return allreduce(plan);
     case Kind::reduce_scatter: return reduce_scatter(plan);
     case Kind::scan: return scan(plan, call.output);
     case Kind::exscan: return exscan(plan);
