@@ -1,6 +1,4 @@
 add_subdirectory(unit)
 add_subdirectory(abi)
-if(TARGET vmpirun)
-  add_subdirectory(launcher)
-  add_subdirectory(mpi)
-endif()
+add_subdirectory(launcher)
+add_subdirectory(mpi)

@@ -36,6 +36,10 @@ std::size_t share_mappings(const Scheduler& scheduler, const Executable& executa
       executable.interpreter ? ", link with -static-pie" : ""));
 }
 
+std::runtime_error cannot_run(const std::string& path, const CallError& error) {
+  return std::runtime_error(fmt::format("cannot run {}: {}", path, error.explanation()));
+}
+
 }  // namespace
 
 std::string why_unsupported() {
@@ -48,7 +52,7 @@ std::string why_not_an_image(const std::string& path) {
   try {
     return open_executable(AT_FDCWD, path, path, {}).unfit();
   } catch (const CallError& error) {
-    return error.explanation();
+    throw cannot_run(path, error);
   }
 }
 
@@ -93,7 +97,7 @@ Images::Images(Scheduler& scheduler, Program program, Observer& observer) {
   try {
     state_ = std::make_unique<State>(scheduler, std::move(program), observer);
   } catch (const CallError& error) {
-    throw std::runtime_error(fmt::format("cannot run {}: {}", path, error.explanation()));
+    throw cannot_run(path, error);
   }
 }
 

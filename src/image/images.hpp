@@ -74,6 +74,7 @@ class Observer {
 std::string why_unsupported();
 
 /// Empty if the program at `path` can be an image; otherwise the reason, such as not being PIE.
+/// Throws std::runtime_error, with a one-line reason, if the kernel could not run it either.
 std::string why_not_an_image(const std::string& path);
 
 /// The images of this process's ranks. There is at most one of these in a process, whose own

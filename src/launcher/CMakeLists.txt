@@ -12,14 +12,12 @@ function(vmpi_aliases name)
 endfunction()
 
 # What vmpirun and its job processes share, and all that can be tested without starting one.
-vmpi_folder(launcher DEPENDS vmpi_support)
+vmpi_folder(launcher DEPENDS vmpi_runtime)
 target_link_libraries(vmpi_launcher PRIVATE CLI11::CLI11)
 set_source_files_properties(options.cpp PROPERTIES
   COMPILE_DEFINITIONS VMPI_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(wrappers)
 add_subdirectory(backtrace)
-if(TARGET vmpi_image AND TARGET vmpi_api AND TARGET vmpi_allocator)
-  add_subdirectory(host)
-  add_subdirectory(run)
-endif()
+add_subdirectory(host)
+add_subdirectory(run)

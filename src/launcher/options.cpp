@@ -11,12 +11,12 @@
 
 #include "launcher/numbers.hpp"
 #include "launcher/status.hpp"
+#include "runtime/scheduler.hpp"
 
 namespace vmpi::launcher {
 namespace {
 
 constexpr int most_ranks = 1 << 20;
-constexpr int most_workers = 4096;
 constexpr std::uint64_t least_stack = std::uint64_t{64} << 10;
 
 /// Thrown by a setting's reader, with what it would have taken.
@@ -81,7 +81,7 @@ void declare_settings(CLI::App& app, Options& options) {
             [&](Text text) { options.ranks = read_count(text, most_ranks); });
   add_value(app, "--workers", "W",
             "Threads that run the ranks. Default: the job's cores, at most one a rank",
-            [&](Text text) { options.workers = read_count(text, most_workers); });
+            [&](Text text) { options.workers = read_count(text, Layout::max_workers); });
   add_value(app, "--balancer", "auto|none",
             "Whether idle workers take ranks from busy ones. Default: auto",
             [&](Text text) { options.balance = read_balancer(text); });

@@ -73,9 +73,9 @@ test_too_many_ranks_gets_one_line() {
 }
 
 test_program_in_the_working_directory() {
-  printf '#!/bin/sh\necho "$VMPI_RANK/$VMPI_SIZE"\n' >script
-  chmod +x script
-  expect 0 vmpirun -n 2 script
+  printf '#!/bin/sh\necho "$VMPI_RANK/$VMPI_SIZE"\n' >my-job
+  chmod +x my-job
+  expect 0 vmpirun -n 2 my-job
   same "$(sort out | xargs)" '0/2 1/2'
 }
 
@@ -84,10 +84,12 @@ test_ranks_inherit_the_environment_and_no_more() {
   holds out $'A=b c\nVMPI_RANK=0\nVMPI_SIZE=1'
 }
 
-test_ranks_inherit_descriptors_and_no_more() {
+test_no_descriptor_leaks_into_ranks() {
   local list='for n in $(seq 0 40); do [ ! -e /dev/fd/$n ] || echo $n; done'
-  expect 0 vmpirun -n 1 sh -c "$list" 7</dev/null
-  holds out "$(sh -c "$list" 7</dev/null)"
+  sh -c "$list" >inherited
+  expect 0 vmpirun -n 1 sh -c "$list"
+  has_lines out 3 '^[012]$'
+  same "$(grep -vxFf inherited out)" '' 'the list of leaked descriptors'
 }
 
 test_ranks_children_inherit_signal_settings_and_no_more() {

@@ -111,11 +111,12 @@ void report_modules(Dwfl* modules, const image::Crash& crash) {
   dwfl_report_end(modules, nullptr, nullptr);
 }
 
-std::string demangle(const char* symbol) {
+std::string demangle(std::string_view versioned) {
+  std::string symbol(versioned.substr(0, versioned.find('@')));
   // Without the prefix, a C function named `f` would come out as "float".
-  if (!std::string_view(symbol).starts_with("_Z")) return symbol;
+  if (!symbol.starts_with("_Z")) return symbol;
   const std::unique_ptr<char, decltype(&std::free)> name(
-      abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr), &std::free);
+      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
   return name ? name.get() : symbol;
 }
 

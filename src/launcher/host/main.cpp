@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <functional>
 #include <utility>
 
 #include "api/engine.hpp"
@@ -66,15 +65,11 @@ image::Program program_of(const HostCommand& command, const Options& options) {
   const Options options = parse_options(command.words);
   const Cores cores;
   Scheduler scheduler(lay_out(options, cores));
-  api::Engine engine(scheduler);
   Console console(options.tag_output);
-  Outcome outcome(options.ranks, engine, console);
+  Outcome outcome(options.ranks, console);
   image::Images images(scheduler, program_of(command, options), outcome);
-
-  engine.on_abort = std::bind_front(&Outcome::aborted, &outcome);
-  scheduler.on_idle = [&](bool stalled) {
-    if (stalled) outcome.stalled();
-  };
+  api::Engine engine(scheduler);  // last, so that too many ranks are refused before this cost
+  outcome.watch(engine, scheduler);
   console.on_broken_pipe = [] { relay(getpid(), SIGPIPE); };
 
   for (int rank = 0; rank < options.ranks; ++rank) {

@@ -4,11 +4,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <functional>
 #include <thread>
 
 #include "launcher/host/reports.hpp"
 #include "launcher/signals.hpp"
 #include "launcher/status.hpp"
+#include "runtime/scheduler.hpp"
 
 namespace vmpi::launcher {
 namespace {
@@ -35,6 +37,14 @@ std::string warn_unfinalized(const std::vector<int>& ranks) {
 
 }  // namespace
 
+void Outcome::watch(api::Engine& engine, Scheduler& scheduler) {
+  engine_ = &engine;
+  engine.on_abort = std::bind_front(&Outcome::aborted, this);
+  scheduler.on_idle = [this](bool for_good) {
+    if (for_good) stalled();
+  };
+}
+
 void Outcome::wrote(int rank, image::Stream stream, std::string_view bytes) {
   console_.write(rank, stream, bytes);
 }
@@ -44,7 +54,7 @@ void Outcome::notice(int rank, std::string_view text) {
 }
 
 void Outcome::exited(int rank, int exit_status) {
-  const api::Phase phase = engine_.phase(rank);
+  const api::Phase phase = engine_->phase(rank);
   {
     const std::scoped_lock lock(mutex_);
     note_end(rank);
@@ -106,7 +116,7 @@ void Outcome::stalled() {
   if (!failure_) {
     std::vector<Wait> waits;
     for (int rank = 0; rank < std::ssize(ended_); ++rank) {
-      if (!ended_[rank]) waits.push_back({rank, engine_.describe_wait(rank)});
+      if (!ended_[rank]) waits.push_back({rank, engine_->describe_wait(rank)});
     }
     const bool in_mpi = std::ranges::any_of(waits, [](auto& wait) { return !wait.what.empty(); });
     const std::string cause = deserter_ && in_mpi
@@ -154,7 +164,7 @@ std::string Outcome::describe_desertion() const {
 bool Outcome::anyone_waiting() const {
   bool found = false;
   for (int rank = 0; rank < std::ssize(ended_); ++rank) {
-    if (!ended_[rank] && engine_.waiting(rank)) found = true;  // asks all, since asking resets
+    if (!ended_[rank] && engine_->waiting(rank)) found = true;  // asks all, since asking resets
   }
   return found;
 }

@@ -22,21 +22,18 @@ struct Verdict {
 /// settles the last two; what follows from it is not reported. Any thread may tell it of events.
 class Outcome final : public image::Observer {
  public:
-  Outcome(int ranks, const api::Engine& engine, Console& console)
-      : engine_(engine), console_(console), ended_(ranks), live_(ranks) {}
+  Outcome(int ranks, Console& console) : console_(console), ended_(ranks), live_(ranks) {}
+
+  /// Call this before any rank starts.
+  void watch(api::Engine& engine, Scheduler& scheduler);
 
   void wrote(int rank, image::Stream stream, std::string_view bytes) override;
   void exited(int rank, int exit_status) override;
   void crashed(int rank, const image::Crash& crash) override;
   void notice(int rank, std::string_view text) override;
 
-  void aborted(int rank, int code, const std::string& reason);
-
   /// A signal from outside is ending the job.
   void interrupted(int signal);
-
-  /// No rank can ever run again. Only while no worker runs.
-  void stalled();
 
   /// Waits until the job is over.
   Verdict await();
@@ -52,12 +49,14 @@ class Outcome final : public image::Observer {
     image::Crash crash;
   };
 
+  void aborted(int rank, int code, const std::string& reason);
+  void stalled();
   void note_end(int rank);
   void fail(Verdict verdict, Duration grace);
   [[nodiscard]] std::string describe_desertion() const;
   [[nodiscard]] bool anyone_waiting() const;
 
-  const api::Engine& engine_;
+  const api::Engine* engine_ = nullptr;
   Console& console_;
 
   std::mutex mutex_;

@@ -60,13 +60,18 @@ std::string stub_to_preload(const Linkage& linkage) {
 /// Empty if the ranks can be images.
 std::string why_native(const std::string& program, const Linkage& linkage) {
   if (linkage.sanitized) return fmt::format("{} is built with a sanitizer", program);
-  std::string reason = image::why_unsupported();
-  return reason.empty() ? image::why_not_an_image(program) : reason;
+  if (std::string reason = image::why_unsupported(); !reason.empty()) return reason;
+  try {
+    const std::string reason = image::why_not_an_image(program);
+    return reason.empty() ? "" : fmt::format("{}: {}", program, reason);
+  } catch (const std::runtime_error& damage) {
+    throw Refusal(status::not_executable, damage.what());
+  }
 }
 
 /// `reason` is empty if the user asked for native mode.
 void announce_native(const Options& options, const std::string& reason) {
-  const std::string cause = reason.empty() ? "" : reason + ", so it needs native mode; ";
+  const std::string cause = reason.empty() ? "" : reason + ", and ";
   if (options.ranks > 1) {
     throw Refusal(status::usage, cause + "native mode runs only one rank (-n 1)");
   }

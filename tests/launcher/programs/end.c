@@ -5,7 +5,6 @@ static int at_fault(void) { return rank == size - 1; }
 
 static void abort_while_others_wait(void) {
   printf("line of rank %d\n", rank);
-  fflush(stdout);
   barrier();
   if (at_fault()) {
     printf("last words");
