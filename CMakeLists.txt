@@ -19,6 +19,7 @@ add_subdirectory(src/api/stub)
 add_subdirectory(src/api)
 add_subdirectory(src/image)
 add_subdirectory(src/launcher)
+add_subdirectory(benchmarks)
 
 if(VMPI_BUILD_TESTS)
   enable_testing()

@@ -1,4 +1,5 @@
 add_subdirectory(unit)
+add_subdirectory(fuzz)
 add_subdirectory(abi)
 add_subdirectory(image)
 add_subdirectory(launcher)

@@ -32,6 +32,9 @@ void open(Owned<Object>& owner, const char* call, auto function, auto* parent, a
 /// A signal may cut short a system call inside the provider.
 int code_of(long result) { return result == -FI_EINTR ? FI_EAGAIN : static_cast<int>(-result); }
 
+/// In shm, packets that wait for a receive use up the same entries as receives do, until read.
+int receive_code_of(long result) { return result == -FI_ENOMEM ? FI_EAGAIN : code_of(result); }
+
 }  // namespace
 
 Endpoint::Endpoint(const Provider& provider, bool always_register)
@@ -125,9 +128,10 @@ int Endpoint::post(Operation& operation, fi_addr_t to) {
     case Operation::Type::send_piece:
       return code_of(fi_tsend(endpoint, data, size, region, to, tag, &operation));
     case Operation::Type::receive_packet:
-      return code_of(fi_recv(endpoint, data, size, region, FI_ADDR_UNSPEC, &operation));
+      return receive_code_of(fi_recv(endpoint, data, size, region, FI_ADDR_UNSPEC, &operation));
     case Operation::Type::receive_piece:
-      return code_of(fi_trecv(endpoint, data, size, region, FI_ADDR_UNSPEC, tag, 0, &operation));
+      return receive_code_of(
+          fi_trecv(endpoint, data, size, region, FI_ADDR_UNSPEC, tag, 0, &operation));
   }
   return FI_EINVAL;
 }
