@@ -82,7 +82,8 @@ void Reactor::set_alarm(Time time) {
   host_call(SYS_timerfd_settime, alarm_.get(), TFD_TIMER_ABSTIME, &setting, nullptr);
 }
 
-std::vector<Reactor::Callback> Reactor::take_due(int fd, std::uint32_t events) {
+std::vector<Reactor::Callback> Reactor::take_due(int fd, std::uint32_t events,
+                                                 std::uint64_t first_new_id) {
   std::vector<Callback> due;
   if (fd == alarm_.get()) {
     const Time now = Clock::now();
@@ -93,6 +94,8 @@ std::vector<Reactor::Callback> Reactor::take_due(int fd, std::uint32_t events) {
     return due;
   }
   for (const std::uint64_t id : std::set(by_fd_[fd])) {
+    // The event may be that of a closed descriptor with the same number. If not, it comes again.
+    if (id >= first_new_id) break;
     if (((entries_.at(id).events | EPOLLERR | EPOLLHUP) & events) != 0) due.push_back(take(id));
   }
   update_interest(fd);
@@ -102,12 +105,13 @@ std::vector<Reactor::Callback> Reactor::take_due(int fd, std::uint32_t events) {
 void Reactor::run() {
   std::unique_lock lock(mutex_);
   while (!stopping_) {
+    const std::uint64_t first_new_id = next_id_;
     lock.unlock();
     epoll_event event{};
     const long count = host_call(SYS_epoll_wait, epoll_.get(), &event, 1, -1);
     lock.lock();
     if (count != 1 || stopping_) continue;
-    const std::vector<Callback> due = take_due(event.data.fd, event.events);
+    const std::vector<Callback> due = take_due(event.data.fd, event.events, first_new_id);
     lock.unlock();
     for (const Callback& callback : due) callback();
     lock.lock();

@@ -70,7 +70,7 @@ class Reactor {
   void update_interest(int fd);
   void set_alarm(Time time);
   void run();
-  std::vector<Callback> take_due(int fd, std::uint32_t events);
+  std::vector<Callback> take_due(int fd, std::uint32_t events, std::uint64_t first_new_id);
 
   const cpu_set_t& cpus_;
   std::mutex mutex_;
