@@ -36,7 +36,7 @@ class Context {
     next.previous_ = this;
     const boost::context::detail::fcontext_t registers = next.registers_;
     if constexpr (VMPI_SANITIZED) announce_switch(next);
-    resumed(boost::context::detail::jump_fcontext(registers, &next));
+    resumed(jump(registers, &next));
   }
 
   /// Starts to load what a switch to this context reads first.
@@ -46,6 +46,36 @@ class Context {
   }
 
  private:
+  /// jump_fcontext leaves by a jump. Entering it by one too keeps the processor's stack of return
+  /// addresses in step, which saves a misprediction for each frame above it (core/pingpong).
+  [[gnu::always_inline]] static boost::context::detail::transfer_t jump(
+      boost::context::detail::fcontext_t to, void* data) {
+#if defined(__x86_64__) && !VMPI_SANITIZED
+    boost::context::detail::transfer_t transfer{};
+    auto* target = &boost::context::detail::jump_fcontext;
+    // clang-format off
+    asm volatile("lea -128(%%rsp), %%rsp\n\t"  // the red zone
+                 "lea 1f(%%rip), %%rax\n\t"
+                 "push %%rax\n\t"
+                 "jmp *%%rcx\n"
+                 "1: lea 128(%%rsp), %%rsp"
+                 : "=&a"(transfer.fctx), "=&d"(transfer.data), "+D"(to), "+S"(data), "+c"(target)
+                 :
+                 : "r8", "r9", "r10", "r11", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6",
+                   "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15",
+#if defined(__AVX512F__)
+                   "xmm16", "xmm17", "xmm18", "xmm19", "xmm20", "xmm21", "xmm22", "xmm23", "xmm24",
+                   "xmm25", "xmm26", "xmm27", "xmm28", "xmm29", "xmm30", "xmm31",
+                   "k0", "k1", "k2", "k3", "k4", "k5", "k6", "k7",
+#endif
+                   "cc", "memory");
+    // clang-format on
+    return transfer;
+#else
+    return boost::context::detail::jump_fcontext(to, data);
+#endif
+  }
+
   static void begin(boost::context::detail::transfer_t transfer);
 
   void resumed(boost::context::detail::transfer_t transfer) {
