@@ -42,9 +42,9 @@ class Port {
   /// Whether megabytes for this place are waiting for the network.
   [[nodiscard]] virtual bool backed_up(Place to) const = 0;
 
-  /// A transfer of any length straight between two buffers. The receiver goes first, and then
-  /// tells the sender the ticket and its own place. Each side's task is added to its worker when
-  /// its buffer is free again.
+  /// A transfer of any length straight between two buffers of that length. The receiver goes first,
+  /// and then tells the sender the ticket and its own place. Each side's task is added to its
+  /// worker when its buffer is free again.
   virtual std::uint64_t receive_bulk(Place from, std::span<std::byte> data, Task& done) = 0;
   virtual void send_bulk(Place to, std::uint64_t ticket, std::span<const std::byte> data,
                          Task& done) = 0;

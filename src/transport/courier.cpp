@@ -26,10 +26,10 @@ constexpr int most_injected_in_a_row = 256;
 
 constexpr Duration shortest_nap = 50us;
 constexpr Duration longest_busy_nap = 1ms;
-constexpr Duration longest_idle_nap = 10ms;
+constexpr Duration longest_idle_nap = 20ms;
 
 /// Some providers have timers that only polling serves.
-constexpr Duration longest_sleep = 250ms;
+constexpr Duration longest_sleep = 1s;
 
 /// Anyone who can connect can cause these, by sending too much or hanging up. If it was a process
 /// of the job that hung up, the control line says so.
@@ -223,12 +223,12 @@ void Courier::advance() {
   });
 }
 
-/// Naps grow with the wait, and so add no more than a sixteenth to it.
+/// Naps grow with the wait, and so add about 3% to it at most.
 Duration Courier::nap(Duration asleep_for) const {
   const bool refused = !stuck_.empty() || !unposted_.empty();
   if (endpoint_.wakes() && !refused) return longest_sleep;
   const bool busy = refused || posted_sends_ > 0 || awaited_pieces_ > 0;
-  return std::clamp(asleep_for / 16, shortest_nap, busy ? longest_busy_nap : longest_idle_nap);
+  return std::clamp(asleep_for / 32, shortest_nap, busy ? longest_busy_nap : longest_idle_nap);
 }
 
 void Courier::sleep(Time deadline) {

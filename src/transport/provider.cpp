@@ -19,6 +19,10 @@ namespace {
 /// An shm endpoint has room for this many peers.
 constexpr int most_shared_endpoints = 256;
 
+/// On shm, workers nap instead of sleeping, and each nap may add 3% to a wait. If a message passes
+/// through more workers than this in turn, their naps could keep each other long.
+constexpr int most_shared_endpoints_by_default = 32;
+
 /// What can do the job, with one entry for each interface. A null `provider` stands for all.
 Owned<fi_info> offers(const char* provider) {
   const Library& library = Library::get();
@@ -80,14 +84,12 @@ Owned<fi_info> best_offer(const std::string& provider, bool exactly,
   return Owned<fi_info>(best != nullptr ? Library::get().dupinfo(best) : nullptr);
 }
 
-/// Why shm cannot carry the job, or nothing if it can.
-std::string objection_to_shm(const NetworkOptions& options, int endpoints) {
-  if (!options.one_host) return "provider 'shm' cannot join several hosts";
+void require_shm_to_suit(const NetworkOptions& options, int endpoints) {
+  if (!options.one_host) throw std::runtime_error("provider 'shm' cannot join several hosts");
   if (endpoints > most_shared_endpoints) {
-    return fmt::format("provider 'shm' can join {} workers, not {}", most_shared_endpoints,
-                       endpoints);
+    throw std::runtime_error(fmt::format("provider 'shm' can join {} workers, not {}",
+                                         most_shared_endpoints, endpoints));
   }
-  return {};
 }
 
 /// Exact names, best first.
@@ -97,7 +99,7 @@ std::vector<std::string> preferences(const NetworkOptions& options, int endpoint
   if (!options.provider.empty()) return names;
   if (!options.one_host) {
     names.insert(names.begin(), {"cxi", "efa", "verbs;ofi_rxm"});
-  } else if (objection_to_shm(options, endpoints).empty() && room_for_shared_files(endpoints)) {
+  } else if (endpoints <= most_shared_endpoints_by_default && room_for_shared_files(endpoints)) {
     names.insert(names.begin(), "shm");
   }
   return names;
@@ -125,10 +127,7 @@ std::string explain_absence(const NetworkOptions& options) {
 }
 
 Owned<fi_info> choose(const NetworkOptions& options, int endpoints) {
-  if (options.provider == "shm") {
-    const std::string objection = objection_to_shm(options, endpoints);
-    if (!objection.empty()) throw std::runtime_error(objection);
-  }
+  if (options.provider == "shm") require_shm_to_suit(options, endpoints);
   if (options.provider.empty() || options.provider == "tcp") {
     for (const std::string& name : preferences(options, endpoints)) {
       if (auto offer = best_offer(name, /*exactly=*/true, options)) return offer;

@@ -5,7 +5,9 @@
 #include <csignal>
 #include <set>
 
+#include "transport/library.hpp"
 #include "transport/node.hpp"
+#include "transport/quarantine.hpp"
 #include "transport/wire.hpp"
 
 namespace vmpi {
@@ -17,7 +19,13 @@ using Bytes = std::span<const std::byte>;
 
 /// Runs `test` on each provider, as it is and shuffled.
 void on_each_network(const std::function<void(NetworkOptions)>& test) {
-  for (const std::string provider : {"tcp", "shm"}) {
+  std::vector<std::string> providers = {"tcp"};
+  {
+    // In libfabric 2.6, shm crashes when both ends are in one address space, as they are here.
+    const transport::Quarantine quarantine(/*one_host=*/true);
+    if (transport::Library::get().version.starts_with("1.")) providers.emplace_back("shm");
+  }
+  for (const std::string& provider : providers) {
     for (const bool shuffled : {false, true}) {
       SUBCASE((provider + (shuffled ? ", shuffled" : "")).c_str()) {
         test(options_for(provider, shuffled ? std::optional(7) : std::nullopt));
