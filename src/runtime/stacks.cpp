@@ -4,6 +4,10 @@
 
 #include <new>
 
+#if defined(__SANITIZE_ADDRESS__)
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace vmpi {
 namespace {
 
@@ -13,7 +17,13 @@ constexpr std::size_t slab_size = stacks_per_slab * Stacks::stack_size;
 }  // namespace
 
 Stacks::~Stacks() {
-  for (std::byte* slab : slabs_) munmap(slab, slab_size);
+  for (std::byte* slab : slabs_) {
+#if defined(__SANITIZE_ADDRESS__)
+    // Fibers end without unwinding, and their frames' poison would pass to the next mapping here.
+    __asan_unpoison_memory_region(slab, slab_size);
+#endif
+    munmap(slab, slab_size);
+  }
 }
 
 Stack Stacks::take() {

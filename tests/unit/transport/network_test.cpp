@@ -5,10 +5,17 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
 #include <set>
 
 #include "transport/library.hpp"
 #include "transport/node.hpp"
+
+// libfabric 1.17 leaks a few hundred bytes of its own for each endpoint and connection.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppressions() {
+  return "leak:libfabric.so";
+}
 
 namespace vmpi {
 namespace {
@@ -53,6 +60,19 @@ TEST_CASE("ranks inherit no change to the environment or to signals") {
   const Node node(bootstrap, 1, options_for("shm"));
   CHECK(state() == before);
   unsetenv("FI_TCP_IFACE");
+}
+
+TEST_CASE("a network leaves no descriptor open") {
+  const auto open_descriptors = [] {
+    return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
+  };
+  const auto job = [] {
+    run_job({2, 1}, options_for("tcp"), [](Node& node) { CHECK(node.network.close()); });
+  };
+  job();  // the library itself may keep some
+  const auto before = open_descriptors();
+  job();
+  CHECK(open_descriptors() == before);
 }
 
 TEST_CASE("a job on one host listens on loopback only") {
