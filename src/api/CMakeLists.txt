@@ -8,3 +8,6 @@ add_library(vmpi_engine MODULE native/native.cpp)
 target_link_libraries(vmpi_engine PRIVATE vmpi_api)
 set_target_properties(vmpi_engine PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${VMPI_LIB_DIR}/vmpi)
 install(TARGETS vmpi_engine DESTINATION lib/vmpi)
+
+# Packing pointers into vector registers only stalls the loads that follow (core/pingpong).
+target_compile_options(vmpi_api PRIVATE -fno-tree-slp-vectorize)

@@ -51,9 +51,15 @@ struct Describer {
   }
   std::string operator()(const Split& wait) const { return describe(*find(wait.request), true); }
 
-  std::string operator()(const Probe& wait) const {
+  [[nodiscard]] const Communicator* find(MPI_Comm handle) const {
     vmpi_call raw{&self, {}};
-    const Communicator* communicator = Call(raw, Function::probe).find_communicator(wait.comm);
+    return Call(raw, Function::probe).find_communicator(handle);
+  }
+
+  std::string operator()(const Huddled& wait) const { return on(*find(wait.comm)); }
+
+  std::string operator()(const Probe& wait) const {
+    const Communicator* communicator = find(wait.comm);
     if (communicator == nullptr) return "";
     return transfer(" from", *communicator, wait.source, wait.tag) + on(*communicator);
   }

@@ -60,10 +60,10 @@ int park(vmpi_call* raw) {
   const Wait& wait = wait_of(*raw);
   return dispatch<Traits{.fast = true, .anytime = true}>(
       raw, wait.function, MPI_COMM_SELF, [&](Call & call) __attribute__((always_inline)) {
-        // The usual two first, in this frame: each frame costs a mispredicted return after a
-        // switch.
+        // The usual ones first, so that they are inlined.
         if (const auto* completion = std::get_if<Completion>(&wait.what))
           return suspend(call, *completion);
+        if (const auto* huddled = std::get_if<Huddled>(&wait.what)) return suspend(call, *huddled);
         if (const auto* all = std::get_if<All>(&wait.what)) return suspend(call, *all);
         return std::visit([&](const auto& what) { return suspend(call, what); }, wait.what);
       });

@@ -15,6 +15,7 @@
 #include "api/handles.hpp"
 #include "api/info.hpp"
 #include "api/turnstile.hpp"
+#include "collectives/huddle.hpp"
 #include "collectives/reducer.hpp"
 #include "collectives/schedule.hpp"
 #include "communicators/communicator.hpp"
@@ -73,6 +74,7 @@ class RankState {
   std::atomic<const vmpi_call*> parked_call{nullptr};
   Callbacks callbacks;
   Ref<Communicator> world;
+  Huddle huddle;
   Ref<Communicator> self;
   Handles<MPI_Comm, HandleKind::communicator, Ref<Communicator>> communicators;
   Handles<MPI_Datatype, HandleKind::datatype, std::unique_ptr<TypeEntry>> datatypes;

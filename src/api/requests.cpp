@@ -21,13 +21,9 @@ class Failure {
     if (receives) request.status.bytes = request.buffer.bytes;
   }
 
-  [[noreturn]] void raise(bool in_status) const {
+  [[noreturn]] void raise(const Call& call, bool in_status) const {
     const int code = in_status ? MPI_ERR_IN_STATUS : status_.error;
-    if (status_.error == MPI_ERR_NOT_SAME) {
-      fail(code,
-           "the ranks called different collectives, or gave different sizes, roots or operators, "
-           "which would deadlock");
-    }
+    if (status_.error == MPI_ERR_NOT_SAME) refuse_mismatch(call, *call.self().blamed, code);
     if (room_ < 0)
       fail(code, "message truncated: {} bytes do not fit the receive buffer", status_.bytes);
     fail(code, "message truncated: {} bytes from rank {} with tag {} do not fit a buffer of {}",
@@ -60,6 +56,7 @@ void store_empty_status(MPI_Status* status) {
                                            MPI_Status* status, bool keep, Failure& failure) {
   if (request.status.error != MPI_SUCCESS) [[unlikely]]
     failure.note(call, request);
+  if (request.kind == Request::Kind::operation) request.operation->collect();
   store_status(request.status, status);
   if (keep) return;
   if (request.persistent) {
@@ -86,6 +83,13 @@ void store_empty_status(MPI_Status* status) {
 
 }  // namespace
 
+void refuse_mismatch(const Call& call, Communicator& communicator, int code) {
+  call.self().blamed = Ref(&communicator);
+  fail(code,
+       "the ranks called different collectives, or gave different sizes, roots or operators, which "
+       "would deadlock");
+}
+
 void refuse_request(MPI_Request handle) {
   if (handle == MPI_REQUEST_NULL) fail(MPI_ERR_REQUEST, "the request is MPI_REQUEST_NULL");
   fail(MPI_ERR_REQUEST, "the request {} does not exist or has been freed",
@@ -97,7 +101,7 @@ void conclude(const Call& call, Request& request, MPI_Status* status) {
   MPI_Request handle = MPI_REQUEST_NULL;
   collect(call, request, handle, status, false, failure);
   if (failure) [[unlikely]]
-    failure.raise(false);
+    failure.raise(call, false);
 }
 
 bool try_finish(Call& call, const Completion& wait, Fiber* waiter) {
@@ -131,7 +135,7 @@ bool try_finish(Call& call, const All& wait, Fiber* waiter) {
     }
   }
   if (failure) [[unlikely]]
-    failure.raise(!wait.single);
+    failure.raise(call, !wait.single);
   return true;
 }
 
@@ -147,7 +151,7 @@ bool try_finish(Call& call, const Any& wait, Fiber* waiter) {
     *wait.index = i;
     collect(call, *request, wait.requests[i], wait.status, wait.keep, failure);
     if (failure) [[unlikely]]
-      failure.raise(false);
+      failure.raise(call, false);
     return true;
   }
   if (!any_active) store_empty_status(wait.status);
@@ -168,7 +172,7 @@ bool try_finish(Call& call, const Some& wait, Fiber* waiter) {
   }
   *wait.completed = any_active ? completed : MPI_UNDEFINED;
   if (failure) [[unlikely]]
-    failure.raise(true);
+    failure.raise(call, true);
   return completed != 0 || !any_active;
 }
 

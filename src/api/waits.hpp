@@ -60,6 +60,11 @@ struct Split {
   MPI_Comm* result;
 };
 
+/// The rank's Huddle.
+struct Huddled {
+  MPI_Comm comm;
+};
+
 struct Detach {};
 
 struct Finalize {
@@ -76,7 +81,8 @@ struct Abort {
 
 struct Wait {
   Function function;
-  std::variant<Completion, All, Any, Some, Probe, Split, Detach, Finalize, Yield, Abort> what;
+  std::variant<Completion, All, Any, Some, Probe, Split, Huddled, Detach, Finalize, Yield, Abort>
+      what;
 };
 
 static_assert(sizeof(Wait) <= sizeof(vmpi_call::words) && std::is_trivially_copyable_v<Wait>);
@@ -101,6 +107,16 @@ bool try_finish(Call& call, const Probe& wait, Fiber* waiter);
 bool try_finish(Call& call, const Split& wait, Fiber* waiter);
 bool try_finish(Call& call, const Detach& wait, Fiber* waiter);
 bool try_finish(Call& call, const Finalize& wait, Fiber* waiter);
+
+[[noreturn, gnu::cold]] void refuse_mismatch(const Call& call, Communicator& communicator,
+                                             int code);
+
+inline bool try_finish(Call& call, const Huddled& wait, Fiber* /*waiter*/) {
+  const Huddle& huddle = call.self().huddle;
+  if (!huddle.over()) return false;
+  if (!huddle.agreed()) refuse_mismatch(call, call.communicator(wait.comm), MPI_ERR_NOT_SAME);
+  return true;
+}
 
 /// The nonblocking form of a wait, which lets others run if it fails.
 template <typename What>

@@ -14,10 +14,12 @@ namespace vmpi {
 Request& Collective::make(Worker& here, Communicator& communicator, Callbacks& callbacks,
                           Arguments&& arguments, bool persistent) {
   RequestTable& requests = communicator.endpoint().requests();
-  const int tag = persistent ? communicator.next_persistent_tag() : communicator.next_collective_tag();
+  const int tag =
+      persistent ? communicator.next_persistent_tag() : communicator.next_collective_tag();
   // Meetings go by the order of starting, which for persistent collectives differs among members.
   if (const Agenda* agenda = persistent ? nullptr : agenda_for(communicator, arguments)) {
-    auto* meeting = new (here.pool().take(sizeof(Meeting))) Meeting(communicator, std::move(arguments), tag, callbacks, *agenda);
+    auto* meeting = new (here.pool().take(sizeof(Meeting)))
+        Meeting(communicator, std::move(arguments), tag, callbacks, *agenda);
     return requests.take(*meeting, communicator);
   }
   auto* schedule = new (here.pool().take(sizeof(Schedule)))
@@ -50,8 +52,7 @@ void Collective::copy_to_send_blocks() {
 
 std::byte* Collective::scratch(std::int64_t bytes) {
   const std::size_t block_size = sizeof(Scratch) + bytes;
-  scratch_ = new (communicator_.endpoint().rank().worker().pool().take(block_size))
-      Scratch{scratch_, block_size};
+  scratch_ = new (pool().take(block_size)) Scratch{scratch_, block_size};
   return reinterpret_cast<std::byte*>(scratch_ + 1);
 }
 
@@ -70,7 +71,7 @@ void* Collective::scratch_vector() {
 }
 
 void Collective::dispose() {
-  BlockPool& pool = communicator_.endpoint().rank().worker().pool();
+  BlockPool& pool = this->pool();
   while (scratch_ != nullptr) {
     Scratch* block = std::exchange(scratch_, scratch_->next);
     pool.give(block, block->block_size);

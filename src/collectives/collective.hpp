@@ -80,6 +80,8 @@ class Collective : public Operation {
                        Arguments&& arguments, bool persistent);
 
   [[nodiscard]] const Arguments& arguments() const { return arguments_; }
+  [[nodiscard]] const Communicator& communicator() const { return communicator_; }
+  [[nodiscard]] BlockPool& pool() const { return communicator_.endpoint().rank().worker().pool(); }
   [[nodiscard]] const Clusters& clusters() const { return communicator_.clusters(); }
   [[nodiscard]] int rank() const { return communicator_.rank(); }
   [[nodiscard]] int size() const { return communicator_.size(); }

@@ -17,7 +17,7 @@ using Range = Arguments::Range;
 /// Reductions work on this much of each operand at a time, so that partial results stay in cache.
 constexpr std::int64_t tile_bytes = 4096;
 
-/// Reduces the operands of members [first, first + count) in the order of the tree in plans.cpp.
+/// Reduces the operands of members [first, first + count) in the order of the tree in trees.hpp.
 /// Returns where the result is: `partials`, unless there is one member. Each level of the tree
 /// takes another `stride` bytes there.
 template <typename OperandOf>
@@ -43,14 +43,15 @@ void reduce_inputs(Meeting& self, Range range, Store store) {
   const std::int64_t extent = reducer.type().extent();
   const std::int64_t per_tile = std::min(tile_bytes / extent, range.count);
   const std::int64_t stride = per_tile * extent;
-  std::byte* partials = self.scratch(stride * std::bit_width(static_cast<unsigned>(self.size())));
+  const PooledBlock partials(self.pool(),
+                             stride * std::bit_width(static_cast<unsigned>(self.size())));
   for (std::int64_t done = 0; done < range.count; done += per_tile) {
     const Range tile{range.first + done, std::min(per_tile, range.count - done)};
     const auto operand_of = [&](int member) {
       return static_cast<const std::byte*>(self.arguments_of(member).input) + tile.first * extent;
     };
-    const std::byte* result =
-        reduce_members(reducer.kernel(), tile.count, operand_of, 0, self.size(), partials, stride);
+    const std::byte* result = reduce_members(reducer.kernel(), tile.count, operand_of, 0,
+                                             self.size(), partials.data(), stride);
     store(tile, Buffer::of(result, tile.count, reducer.type()));
   }
 }
@@ -87,14 +88,9 @@ constexpr Agenda small_allreduce{
         },
     .conclude =
         [](Meeting& self) {
-          [[maybe_unused]] const DefaultFloatingPoint mode;
           const Arguments& call = self.arguments();
-          const std::int64_t bytes = vector_bytes(call);
-          for (int width = 1; width < self.attendees(); width *= 2) { for (int left = 0; left + width < self.attendees(); left += 2 * width) {
-              std::byte* partial = self.board() + left * bytes;
-              call.reducer.kernel()(partial, partial + width * bytes, partial, call.count);
-            }
-          }
+          reduce_board(call.reducer.kernel(), self.board(), self.attendees(), call.count,
+                       vector_bytes(call));
         },
     .after =
         [](Meeting& self) {
@@ -103,29 +99,29 @@ constexpr Agenda small_allreduce{
         },
 };
 
-constexpr Agenda large_allreduce{
+constexpr Agenda shared_reduction{
     .after =
         [](Meeting& self) {
           const Arguments& call = self.arguments();
+          const int first = call.root;
+          const int end = call.kind == Kind::reduce ? first + 1 : self.size();
           reduce_inputs(self, share_of(self), [&](Range tile, const Buffer& result) {
-            for (int member = 0; member < self.size(); ++member) {
+            for (int member = first; member < end; ++member)
               self.transfer(result, call.elements(self.arguments_of(member).output, tile));
-            }
           });
         },
     .visits = true,
 };
 
-constexpr Agenda large_reduce{
-    .after =
-        [](Meeting& self) {
-          const Arguments& root = self.arguments_of(self.arguments().root);
-          reduce_inputs(self, share_of(self), [&](Range tile, const Buffer& result) {
-            self.transfer(result, root.elements(root.output, tile));
-          });
-        },
-    .visits = true,
-};
+constexpr Agenda climbing_reduction{.before = climb, .after = claim_result};
+
+const Agenda* large_reduction_for(const Communicator& communicator, const Arguments& call) {
+  constexpr std::int64_t fits_cache = 512 << 10;
+  constexpr int many = 4;
+  const int workers = communicator.endpoint().rank().scheduler().worker_count();
+  const bool climbs = communicator.size() >= many * workers && vector_bytes(call) <= fits_cache;
+  return climbs ? &climbing_reduction : &shared_reduction;
+}
 
 constexpr Agenda reduce_scatter{
     .before =
@@ -175,32 +171,44 @@ constexpr Agenda pull_blocks{
 
 }  // namespace
 
+void reduce_board(Kernel kernel, std::byte* board, int members, std::int64_t count,
+                  std::int64_t bytes) {
+  [[maybe_unused]] const DefaultFloatingPoint mode;
+  for (int width = 1; width < members; width *= 2) {
+    for (int left = 0; left + width < members; left += 2 * width) {
+      std::byte* partial = board + left * bytes;
+      kernel(partial, partial + width * bytes, partial, count);
+    }
+  }
+}
+
 const Agenda* agenda_for(const Communicator& communicator, const Arguments& call) {
   const MeetingPlace* place = communicator.meeting_place();
   if (place == nullptr) return nullptr;
-  const auto fits = [&](std::int64_t bytes) {
-    return bytes <= place->board_size() && bytes * place->members() <= place->board_size();
-  };
   // A user's operator must run as its own rank, and kernels take only predefined datatypes.
   const auto reducible = [&] {
     return call.reducer.kernel() != nullptr && call.reducer.type().is_predefined();
   };
   if (call.kind == Kind::barrier) return call.count == 0 ? &barrier : &small_allreduce;
   if (place->members() != communicator.size()) {
-    const bool small = call.kind == Kind::allreduce && reducible() && fits(vector_bytes(call));
-    return small && reduces_by_cluster(communicator.clusters(), call.reducer) ? &small_allreduce : nullptr;
+    const bool small =
+        call.kind == Kind::allreduce && reducible() && place->has_room(vector_bytes(call));
+    return small && reduces_by_cluster(communicator.clusters(), call.reducer) ? &small_allreduce
+                                                                              : nullptr;
   }
   switch (call.kind) {
-case Kind::allgather:
-      return call.receive.uniform() && fits(call.receive[0].bytes) ? &small_allgather
-                                                                   : &pull_blocks;
+    case Kind::allgather:
+      return call.receive.uniform() && place->has_room(call.receive[0].bytes) ? &small_allgather
+                                                                              : &pull_blocks;
     case Kind::alltoall: return &pull_blocks;
     case Kind::allreduce:
       if (!reducible()) return nullptr;
-      return fits(vector_bytes(call)) ? &small_allreduce : &large_allreduce;
+      return place->has_room(vector_bytes(call)) ? &small_allreduce
+                                                 : large_reduction_for(communicator, call);
     case Kind::reduce:
-      return reducible() && vector_bytes(call) > Endpoint::fetch_limit / 8 ? &large_reduce
-                                                                           : nullptr;
+      return reducible() && vector_bytes(call) > Endpoint::fetch_limit / 8
+                 ? large_reduction_for(communicator, call)
+                 : nullptr;
     case Kind::reduce_scatter: return reducible() ? &reduce_scatter : nullptr;
     default: return nullptr;
   }

@@ -3,18 +3,13 @@
 #include "collectives/plans.hpp"
 
 namespace vmpi {
-namespace {
 
-/// All that members must agree on before they may trust the board or each other's arguments.
-std::uint64_t purpose_of(const Arguments& call) {
-  auto bytes = static_cast<std::uint64_t>(call.receive.uniform() ? call.receive[0].bytes : -1);
-  if (call.count != 0)
-    bytes = call.count * call.reducer.type().size() +
-            address_of(reinterpret_cast<void*>(call.reducer.kernel())) * 31;
-  return (bytes * 0x100000001b3U + call.root) << 4 | static_cast<unsigned>(call.kind);
+std::uint64_t Meeting::purpose() const {
+  const Arguments& call = arguments_;
+  std::int64_t bytes = call.receive.uniform() ? call.receive[0].bytes : -1;
+  if (call.count != 0) bytes = call.count * call.reducer.type().size();
+  return purpose_of(call.kind, bytes, call.reducer.kernel(), call.root);
 }
-
-}  // namespace
 
 void Meeting::start(Worker& here) {
   Seat& seat = communicator_.seat;
@@ -26,19 +21,23 @@ void Meeting::start(Worker& here) {
 
 void Meeting::run(Worker& here) {
   if (stage_ == Stage::queued) {
-    stage_ = Stage::first;
     board_ = communicator_.meeting_place()->board(communicator_.seat.turn);
     if (agenda_.before != nullptr) agenda_.before(*this);
     if (agenda_.visits) reinterpret_cast<const Arguments**>(board_)[rank()] = &arguments_;
-    return attend(here);
+    return attend(here, Stage::first);
   }
-  if (stage_ != Stage::abroad && outcome_.error == MPI_ERR_NOT_SAME) return leave(here);
+  if (outcome_.error == MPI_ERR_NOT_SAME) {
+    if (vector != nullptr) std::exchange(vector, nullptr)->release(pool());
+    return leave(here);
+  }
   const bool alone = attendees() == size();
-  if (!alone && stage_ != Stage::second) [[unlikely]] return go_abroad(here);
-  if (stage_ == (alone ? Stage::first : Stage::second) && agenda_.after != nullptr) agenda_.after(*this);
-  if (stage_ == Stage::second || !agenda_.visits) return leave(here);
-  stage_ = Stage::second;
-  attend(here);
+  if (!alone && stage_ != Stage::second) return go_abroad(here);
+
+  if (stage_ == Stage::first || !alone) {
+    if (agenda_.after != nullptr) agenda_.after(*this);
+    if (agenda_.visits) return attend(here, Stage::second);
+  }
+  leave(here);
 }
 
 void Meeting::go_abroad(Worker& here) {
@@ -47,40 +46,39 @@ void Meeting::go_abroad(Worker& here) {
     const std::byte* local_result = board_;
     board_ = communicator_.meeting_place()->board(communicator_.seat.turn);
     if (place() == 0) {
-      if (arguments_.count != 0) transfer(arguments_.elements(local_result), arguments_.elements(board_));
+      if (arguments_.count != 0)
+        transfer(arguments_.elements(local_result), arguments_.elements(board_));
       plan_among_heads(*this, board_);
     }
     stage_ = Stage::abroad;
   }
-  if (!advance(here)) return;
-  stage_ = Stage::second;
-  attend(here);
+  if (advance(here)) attend(here, Stage::second);
 }
 
-inline void Meeting::attend(Worker& here) {
-  communicator_.arrive(here);  // another of the rank's threads may be here before the rank itself
-  const int turn = std::exchange(communicator_.seat.turn, communicator_.seat.turn ^ 1);
-  communicator_.meeting_place()->attend(here, turn, purpose_of(arguments_), *this);
+inline void Meeting::attend(Worker& here, Stage stage) {
+  stage_ = stage;
+  communicator_.attend(here, purpose(), *this);
 }
 
 void Meeting::conclude() {
   if (stage_ == Stage::first && agenda_.conclude != nullptr) agenda_.conclude(*this);
 }
 
-void Meeting::dismiss(Worker& here, bool agreed) {
-  if (!agreed) outcome_.error = MPI_ERR_NOT_SAME;
+void Meeting::dismiss(Worker& here, const Outcome& outcome) {
+  if (!outcome.agreed) outcome_.error = MPI_ERR_NOT_SAME;
   here.add_task(*this);
 }
 
 inline void Meeting::leave(Worker& here) {
-  Seat& seat = communicator_.seat;
-  if (Task* next = seat.waiting.pop()) {
-    here.add_task(*next);
-  } else {
-    seat.taken = false;
-  }
+  communicator_.seat.give_up(here);
   communicator_.endpoint().rank().unpin();
   finish(here);
+}
+
+void Meeting::collect() {
+  if (vector == nullptr) return;
+  transfer(arguments_.elements(vector->data()), arguments_.elements(arguments_.output));
+  std::exchange(vector, nullptr)->release(pool());
 }
 
 void Meeting::copy_input() {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "collectives/climb.hpp"
 #include "collectives/schedule.hpp"
 #include "communicators/meeting_place.hpp"
 
@@ -10,7 +11,7 @@ namespace vmpi {
 
 class Meeting;
 
-/// What members do around one or two meetings. Any of the actions may be null.
+/// What members do around their meetings. Any of the actions may be null.
 struct Agenda {
   using Action = void (*)(Meeting& self);
 
@@ -22,14 +23,25 @@ struct Agenda {
   bool visits = false;
 };
 
+/// All that members must agree on before they may trust the board or each other's arguments.
+inline std::uint64_t purpose_of(Arguments::Kind kind, std::int64_t bytes, Kernel kernel, int root) {
+  const std::uint64_t operands = bytes + reinterpret_cast<std::uintptr_t>(kernel) * 31;
+  return (operands * 0x100000001b3U + root) << 4 | static_cast<unsigned>(kind);
+}
+
 /// A collective among members that share memory. They meet, and copy from and to each other.
 ///
 /// If there are members in other processes too, the cluster's first member then takes the steps of
 /// its schedule with the other clusters' first members, and the cluster meets again for the result.
 class Meeting final : public Schedule, public Attendee {
  public:
-  Meeting(Communicator& communicator, Arguments&& arguments, int tag, Callbacks& callbacks, const Agenda& agenda)
-      : Schedule(communicator, std::move(arguments), tag, callbacks, sizeof(Meeting)), agenda_(agenda) {}
+  Meeting(Communicator& communicator, Arguments&& arguments, int tag, Callbacks& callbacks,
+          const Agenda& agenda)
+      : Schedule(communicator, std::move(arguments), tag, callbacks, sizeof(Meeting)),
+        agenda_(agenda) {}
+  ~Meeting() override {
+    if (vector != nullptr) vector->release(pool());
+  }
 
   /// How many members meet, and which of them we are.
   [[nodiscard]] int attendees() const { return communicator_.meeting_place()->members(); }
@@ -43,20 +55,26 @@ class Meeting final : public Schedule, public Attendee {
     return *reinterpret_cast<const Arguments**>(board_)[member];
   }
 
+  [[nodiscard]] std::uint64_t purpose() const;
+
+  /// A partial result during the meeting. After it, the result, for `collect` to copy out.
+  SharedVector* vector = nullptr;
+
   /// Reads the reduction's input from a copy from now on.
   void copy_input();
 
   void start(Worker& here) override;
   void run(Worker& here) override;
+  void collect() override;
   void conclude() override;
-  void dismiss(Worker& here, bool agreed) override;
+  void dismiss(Worker& here, const Outcome& outcome) override;
 
  private:
   enum class Stage : std::uint8_t { queued, first, abroad, second };
 
-  void attend(Worker& here);
+  void attend(Worker& here, Stage stage);
   void go_abroad(Worker& here);
-void leave(Worker& here);
+  void leave(Worker& here);
 
   const Agenda& agenda_;
   std::byte* board_ = nullptr;

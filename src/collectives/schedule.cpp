@@ -35,7 +35,7 @@ bool Schedule::advance(Worker& here) {
       case Step::Kind::copy: transfer(step.from, step.to); break;
       case Step::Kind::end_round:
         if (!Operation::end_round()) return false;
-begin_round();
+        begin_round();
         break;
       case Step::Kind::combine:
         if (!calls_back()) {
@@ -45,7 +45,7 @@ begin_round();
         Operation::end_round();  // plans combine only when no message is outstanding
         callbacks_.due_.push(*this);
         communicator_.endpoint().notify(here);
-return false;
+        return false;
     }
   }
   return Operation::end_round();

@@ -29,8 +29,11 @@ class Callbacks {
 /// messages come, without running the rank.
 class Schedule : public Collective {
  public:
-  Schedule(Communicator& communicator, Arguments&& arguments, int tag, Callbacks& callbacks, std::size_t block_size = sizeof(Schedule))
-      : Collective(communicator, std::move(arguments), block_size), tag_(tag), callbacks_(callbacks) {}
+  Schedule(Communicator& communicator, Arguments&& arguments, int tag, Callbacks& callbacks,
+           std::size_t block_size = sizeof(Schedule))
+      : Collective(communicator, std::move(arguments), block_size),
+        tag_(tag),
+        callbacks_(callbacks) {}
 
   // Steps are taken in order. Messages only start, and `end_round` waits for them.
   void send(const Buffer& data, int destination) { add({Step::Kind::send, destination, data, {}}); }
@@ -50,11 +53,11 @@ class Schedule : public Collective {
   void call_operator() const { combine_now(steps_[next_ - 1]); }
 
  protected:
-/// Takes steps, and says whether that was all of them. If not, this runs as a task later.
-bool advance(Worker& here);
+  /// Takes steps, and says whether that was all of them. If not, this runs as a task later.
+  bool advance(Worker& here);
 
  private:
- struct Step {
+  struct Step {
     enum class Kind : std::uint8_t { send, receive, copy, combine, end_round };
     Kind kind;
     int peer;

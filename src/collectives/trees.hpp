@@ -19,7 +19,7 @@ struct Circle {
     if (clusters.count() == 1) return everyone(plan);
     const std::span members = clusters.members(clusters.of(plan.rank()));
     return {members, static_cast<int>(members.size()), clusters.place_of(plan.rank())};
-}
+  }
 
   /// One member for each cluster: `root` for its own, and the first for the others.
   static Circle heads(const Schedule& plan, int root) {

@@ -26,7 +26,7 @@ Clusters::Clusters(const Scheduler& scheduler, const Group& group) : local_size_
   }
   if (count() == 1) return;
   local_size_ = static_cast<int>(members_[cluster_of_process[scheduler.process()]].size());
-const std::size_t width = members_.front().size();
+  const std::size_t width = members_.front().size();
   aligned_ = std::has_single_bit(width);
   for (int member = 0; member < group.size(); ++member) {
     aligned_ = aligned_ && static_cast<std::size_t>(cluster_of_[member]) == member / width;

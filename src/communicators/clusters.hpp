@@ -40,7 +40,7 @@ class Clusters {
   std::vector<int> cluster_of_;
   std::vector<std::vector<int>> members_;
   int local_size_;
-bool contiguous_ = true;
+  bool contiguous_ = true;
   bool aligned_ = true;
 };
 

@@ -8,7 +8,7 @@ Communicator::Communicator(Endpoint& endpoint, std::shared_ptr<Team> team)
       meeting_place_(team->meeting_place()),
       team_(std::move(team)) {
   seat.place = clusters().place_of(rank());
-const Group& members = *group();
+  const Group& members = *group();
   set_members(members.listed_.empty() ? nullptr : members.listed_.data(), members.first_,
               members.stride_);
 }

@@ -24,8 +24,13 @@ struct ErrorHandler : Counted {
 /// A member's right to attend its team's meetings. One operation has it at a time, and the rest
 /// wait in the order in which they started, which is the same at every member.
 struct Seat {
+  void give_up(Worker& here) {
+    Task* next = waiting.pop();
+    taken = next != nullptr;
+    if (taken) here.add_task(*next);
+  }
   int place = 0;  ///< among the members in this process
-int turn = 0;
+  int turn = 0;
   bool taken = false;
   List<Task, &Task::task_link> waiting;
 };
@@ -43,6 +48,14 @@ class Communicator final : public Mailbox {
 
   /// Null if no other member is in this process.
   [[nodiscard]] MeetingPlace* meeting_place() const { return meeting_place_; }
+
+  /// Attends the next meeting, for whoever has the seat.
+  void attend(Worker& here, std::uint64_t purpose, Attendee& attendee) {
+    // Another of the rank's threads may be here before the rank itself has arrived.
+    if (counted_on_ == nullptr) [[unlikely]]
+      arrive(here);
+    meeting_place_->attend(here, std::exchange(seat.turn, seat.turn ^ 1), purpose, attendee);
+  }
 
   /// Every member draws the same tags, if it draws them for the same calls.
   int next_collective_tag() {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <new>
 
 namespace vmpi {
@@ -16,12 +17,13 @@ constexpr std::int64_t smallest_board = 4096;
 struct MeetingPlace::Notice {
   MeetingPlace* place;  // alive, because members are waiting in it
   int turn;
-  bool agreed;
+  Attendee::Outcome outcome;
 };
 
 MeetingPlace::MeetingPlace(const Scheduler& scheduler, int members)
     : members_(members),
       desks_(scheduler.worker_count()),
+      junctions_(members),
       board_size_(std::max(members * board_per_member, smallest_board)),
       boards_(std::make_unique_for_overwrite<std::byte[]>(2 * board_size_)) {}
 
@@ -47,7 +49,14 @@ void MeetingPlace::report(Worker& here, int turn) {
 }
 
 void MeetingPlace::close(Worker& here, int turn, bool agreed) {
-  if (agreed) desks_[here.index()].queues[turn].attendees.first()->conclude();
+  if (agreed) {
+    desks_[here.index()].queues[turn].attendees.first()->conclude();
+  } else {
+    for (auto& junction : junctions_) junction.store(nullptr, std::memory_order_relaxed);
+  }
+
+  Attendee::Outcome outcome{agreed};
+  std::memcpy(outcome.excerpt.data(), board(turn), outcome.excerpt.size());
 
   // Nobody can use this tally again until this worker's attendees have come to the next meeting.
   Tally& tally = tallies_[turn];
@@ -60,22 +69,22 @@ void MeetingPlace::close(Worker& here, int turn, bool agreed) {
           here.scheduler().worker(static_cast<int>(word * 64) + std::countr_zero(reporters));
       if (&there == &here) continue;
       here.send(there, on_notice, sizeof(Notice), [&](std::byte* body) {
-        new (body) Notice{this, turn, agreed};
+        new (body) Notice{this, turn, outcome};
       });
     }
   }
-  dismiss(here, turn, agreed);
+  dismiss(here, turn, outcome);
 }
 
 void MeetingPlace::on_notice(Worker& here, std::byte* body) {
   const Notice& notice = *reinterpret_cast<Notice*>(body);
-  notice.place->dismiss(here, notice.turn, notice.agreed);
+  notice.place->dismiss(here, notice.turn, notice.outcome);
 }
 
-void MeetingPlace::dismiss(Worker& here, int turn, bool agreed) {
+void MeetingPlace::dismiss(Worker& here, int turn, const Attendee::Outcome& outcome) {
   Queue& queue = desks_[here.index()].queues[turn];
   queue.arrived = 0;
-  while (Attendee* attendee = queue.attendees.pop()) attendee->dismiss(here, agreed);
+  while (Attendee* attendee = queue.attendees.pop()) attendee->dismiss(here, outcome);
 }
 
 }  // namespace vmpi

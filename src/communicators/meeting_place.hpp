@@ -10,18 +10,25 @@
 
 #include "runtime/scheduler.hpp"
 #include "support/list.hpp"
+#include "support/prefetch.hpp"
 
 namespace vmpi {
 
 /// A member's part in a meeting.
 class Attendee {
  public:
+  struct Outcome {
+    /// False, and nothing was concluded, if the members came for different purposes.
+    bool agreed = false;
+    /// The start of the board, which comes with the news and so saves other cores a cache miss.
+    std::array<std::byte, 32> excerpt{};
+  };
+
   /// Called on one attendee, when all have come and none has left.
   virtual void conclude() = 0;
 
-  /// Called on each attendee's worker when the meeting is over. `agreed` is false, and nothing was
-  /// concluded, if they came for different purposes.
-  virtual void dismiss(Worker& here, bool agreed) = 0;
+  /// Called on each attendee's worker when the meeting is over.
+  virtual void dismiss(Worker& here, const Outcome& outcome) = 0;
 
   Link<Attendee> attendee_link;
 
@@ -42,9 +49,22 @@ class MeetingPlace {
 
   [[nodiscard]] int members() const { return static_cast<int>(members_); }
 
-/// Memory that members may write before a meeting, and read until they attend the next.
+  /// Memory that members may write before a meeting, and read until they attend the next.
   [[nodiscard]] std::byte* board(int turn) const { return boards_.get() + turn * board_size_; }
   [[nodiscard]] std::int64_t board_size() const { return board_size_; }
+
+  [[nodiscard]] bool has_room(std::int64_t bytes_each) const {
+    return bytes_each <= board_size_ && bytes_each * members() <= board_size_;
+  }
+
+  /// Where two members may find each other before a meeting. All are null between meetings.
+  [[nodiscard]] std::atomic<Attendee*>& junction(int index) { return junctions_[index]; }
+
+  /// Call it before writing to the board, so that the two cache misses overlap (smp/allreduce).
+  void expect_report(const Worker& here, int turn) const {
+    const Desk& desk = desks_[here.index()];
+    if (desk.queues[turn].arrived + 1 >= desk.residents) prefetch_to_write(&tallies_[turn]);
+  }
 
   /// A member is now on this worker, or no longer.
   void add_resident(Worker& here) { ++desks_[here.index()].residents; }
@@ -91,10 +111,11 @@ class MeetingPlace {
 
   void report(Worker& here, int turn);
   void close(Worker& here, int turn, bool agreed);
-  void dismiss(Worker& here, int turn, bool agreed);
+  void dismiss(Worker& here, int turn, const Attendee::Outcome& outcome);
 
-  std::uint64_t members_;
+  alignas(128) std::uint64_t members_;
   std::vector<Desk> desks_;
+  std::vector<std::atomic<Attendee*>> junctions_;
   std::int64_t board_size_;
   std::unique_ptr<std::byte[]> boards_;
   std::array<Tally, 2> tallies_;

@@ -33,6 +33,9 @@ class Operation : public Task {
 
   virtual void start(Worker& here) = 0;
 
+  /// Called as the rank, whenever it finds the request complete, to do what is best done last.
+  virtual void collect() {}
+
   /// Called when the request that owns it is released.
   virtual void dispose() { delete this; }
 

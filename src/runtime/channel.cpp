@@ -28,7 +28,7 @@ Channel::~Channel() {
 }
 
 std::byte* Channel::new_chunk() {
-  auto* chunk = static_cast<std::byte*>(::operator new(chunk_size, chunk_alignment));
+  auto* chunk = static_cast<std::byte*>(::operator new(chunk_size + lookahead, chunk_alignment));
   std::memset(chunk, 0, chunk_size);
   return chunk;
 }

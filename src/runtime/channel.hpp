@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "support/prefetch.hpp"
+
 namespace vmpi {
 
 class Worker;
@@ -34,6 +36,9 @@ class Channel {
     std::byte* packet = write_;
     write_ += span_of(bytes);
     stamp(packet, handler, span_of(bytes));
+    // The receiver has these lines from the last lap, and stores would fetch them one by one
+    // (smp/stream).
+    prefetch_to_write(write_ + lookahead);
   }
 
   /// For the sender: whether the receiver is megabytes behind.
@@ -71,6 +76,7 @@ class Channel {
   };
 
   static constexpr std::size_t cell_size = 64;
+  static constexpr std::size_t lookahead = 8 * cell_size;
   static constexpr std::size_t chunk_size = std::size_t{64} << 10;
   static constexpr std::uint32_t backed_up_chunks = 64;
 

@@ -53,9 +53,9 @@ class BlockPool {
   };
 
   static constexpr std::size_t smallest = 64;
-  static constexpr std::size_t classes = 13;
+  static constexpr std::size_t classes = 15;
   static constexpr std::size_t largest = smallest << (classes - 1);
-  static constexpr std::size_t most_kept = std::size_t{8} << 20;
+  static constexpr std::size_t most_kept = std::size_t{16} << 20;
 
   static std::size_t class_of(std::size_t bytes) {
     return bytes <= smallest ? 0 : std::bit_width((bytes - 1) / smallest);
@@ -63,6 +63,23 @@ class BlockPool {
 
   std::size_t kept_ = 0;
   std::array<Free*, classes> free_{};
+};
+
+/// A block that is given back at the end of the scope.
+class PooledBlock {
+ public:
+  PooledBlock(BlockPool& pool, std::size_t bytes)
+      : pool_(pool), bytes_(bytes), block_(pool.take(bytes)) {}
+  ~PooledBlock() { pool_.give(block_, bytes_); }
+  PooledBlock(const PooledBlock&) = delete;
+  PooledBlock& operator=(const PooledBlock&) = delete;
+
+  [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(block_); }
+
+ private:
+  BlockPool& pool_;
+  std::size_t bytes_;
+  void* block_;
 };
 
 }  // namespace vmpi

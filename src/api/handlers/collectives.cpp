@@ -177,8 +177,11 @@ int begin(Call& call, Communicator& communicator, Arguments&& arguments, Form fo
 
 /// Defines the three forms of a collective, from its parameters before the communicator and an
 /// expression for its Arguments.
-#define VMPI_COLLECTIVE(name, parameters, ...)                                              \
-  VMPI_FORM(name, parameters, (), Form::blocking, nullptr, __VA_ARGS__)                     \
+#define VMPI_COLLECTIVE(name, parameters, ...) \
+  VMPI_COLLECTIVE_AS(name, name, parameters, __VA_ARGS__)
+
+#define VMPI_COLLECTIVE_AS(blocking_name, name, parameters, ...)                            \
+  VMPI_FORM(blocking_name, parameters, (), Form::blocking, nullptr, __VA_ARGS__)            \
   VMPI_FORM(i##name, parameters, (, MPI_Request * request), Form::nonblocking, request,     \
             __VA_ARGS__)                                                                    \
   VMPI_FORM(name##_init, parameters, (, MPI_Info, MPI_Request * request), Form::persistent, \
@@ -192,7 +195,7 @@ int begin(Call& call, Communicator& communicator, Arguments&& arguments, Form fo
 #define REDUCTION(Count, name) \
   const void* sendbuf, void* recvbuf, Count name, MPI_Datatype datatype, MPI_Op op
 
-VMPI_COLLECTIVE(barrier, (), Arguments{})
+VMPI_COLLECTIVE_AS(barrier_by_request, barrier, (), Arguments{})
 
 VMPI_COLLECTIVE(bcast, (void* buffer, MPI_Count count, MPI_Datatype datatype, int root,),
     Arguments{.kind = Kind::bcast, .root = layouts.root(root),
@@ -232,7 +235,7 @@ VMPI_COLLECTIVE(alltoallw,
 VMPI_COLLECTIVE(reduce, (REDUCTION(MPI_Count, count), int root,),
     reduce_to(layouts, sendbuf, recvbuf, count, datatype, op, root))
 
-VMPI_COLLECTIVE(allreduce, (REDUCTION(MPI_Count, count),),
+VMPI_COLLECTIVE_AS(allreduce_by_request, allreduce, (REDUCTION(MPI_Count, count),),
     layouts.reduction(Kind::allreduce, sendbuf, recvbuf, count, count, datatype, op))
 
 VMPI_COLLECTIVE(reduce_scatter_block, (REDUCTION(MPI_Count, recvcount),),
@@ -249,5 +252,25 @@ VMPI_COLLECTIVE(exscan, (REDUCTION(MPI_Count, count),),
     layouts.reduction(Kind::exscan, sendbuf, recvbuf, count, layouts.rank() == 0 ? 0 : count,
                       datatype, op))
 // clang-format on
+
+int barrier(Call& call, MPI_Comm comm) {
+  if (!call.self().huddle.try_barrier(call.here(), call.communicator(comm)))
+    return barrier_by_request(call, comm);
+  return wait_for(call, Huddled{comm});
+}
+
+int allreduce(Call& call, const void* sendbuf, void* recvbuf, MPI_Count count,
+              MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
+  // Anything unusual, mistakes included, takes the general way.
+  const Datatype* type = Datatype::predefined(datatype);
+  const Kernel kernel = type != nullptr ? find_kernel(op, *type) : nullptr;
+  const void* input = sendbuf == MPI_IN_PLACE ? recvbuf : sendbuf;
+  if (kernel != nullptr && input != nullptr && address_of(recvbuf) > address_of(MPI_IN_PLACE) &&
+      call.self().huddle.try_allreduce(call.here(), call.communicator(comm), input, recvbuf, count,
+                                       *type, kernel)) {
+    return wait_for(call, Huddled{comm});
+  }
+  return allreduce_by_request(call, sendbuf, recvbuf, count, datatype, op, comm);
+}
 
 }  // namespace vmpi::api

@@ -151,11 +151,14 @@ TEST_CASE("ranks that call different collectives all get an error") {
   const auto reduce = [&](const Mpi& mpi, int count, MPI_Op op) {
     std::array<double, 2> values{};
     mpi(&In::Comm_set_errhandler, MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-    const int code = mpi(&In::Allreduce, MPI_IN_PLACE, values.data(), count, MPI_DOUBLE, op, MPI_COMM_WORLD);
+    const int code =
+        mpi(&In::Allreduce, MPI_IN_PLACE, values.data(), count, MPI_DOUBLE, op, MPI_COMM_WORLD);
     told += code == MPI_ERR_NOT_SAME ? 1 : 0;
   };
-  run_job(Layout::blocks(3, 1), [&](const Mpi& mpi) { reduce(mpi, mpi.rank == 1 ? 2 : 1, MPI_SUM); });
-  run_job(Layout::blocks(3, 2), [&](const Mpi& mpi) { reduce(mpi, 2, mpi.rank == 1 ? MPI_MAX : MPI_SUM); });
+  run_job(Layout::blocks(3, 1),
+          [&](const Mpi& mpi) { reduce(mpi, mpi.rank == 1 ? 2 : 1, MPI_SUM); });
+  run_job(Layout::blocks(3, 2),
+          [&](const Mpi& mpi) { reduce(mpi, 2, mpi.rank == 1 ? MPI_MAX : MPI_SUM); });
   CHECK(told.load() == 6);
 }
 
