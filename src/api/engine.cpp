@@ -60,11 +60,11 @@ Phase Engine::phase(int rank) const { return ranks_[rank]->phase.load(); }
 
 bool Engine::waiting(int rank) const {
   RankState& self = *ranks_[rank];
-  return self.polled.exchange(false) || self.parked_call.load() != nullptr;
+  return self.polled.exchange(false) || self.rank.parked_call() != nullptr;
 }
 
 std::string Engine::describe_wait(int rank) const {
-  const vmpi_call* call = ranks_[rank]->parked_call.load();
+  const auto* call = static_cast<const vmpi_call*>(ranks_[rank]->rank.parked_call());
   return call != nullptr ? describe(*ranks_[rank], wait_of(*call)) : "";
 }
 

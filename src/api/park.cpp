@@ -28,11 +28,11 @@ template <typename What>
       return VMPI_SIGNAL;
     if (call.in_the_way()) [[unlikely]]
       return VMPI_PARK;
-    self.parked_call.store(&call.raw(), std::memory_order_relaxed);
+    fiber.parked_call.store(&call.raw(), std::memory_order_relaxed);
     fiber.park();
     if (self.rank.threaded()) [[unlikely]]
       fiber.go_home();
-    self.parked_call.store(nullptr, std::memory_order_relaxed);
+    fiber.parked_call.store(nullptr, std::memory_order_relaxed);
   }
 }
 

@@ -71,7 +71,7 @@ class RankState {
   std::atomic<Phase> phase{Phase::before_init};
   std::atomic<bool> ordinary{false};  ///< running, and without a turnstile
   std::atomic<bool> polled{false};
-  std::atomic<const vmpi_call*> parked_call{nullptr};
+
   Callbacks callbacks;
   Ref<Communicator> world;
   Huddle huddle;

@@ -112,9 +112,9 @@ bool try_finish(Call& call, const Finalize& wait, Fiber* waiter);
                                              int code);
 
 inline bool try_finish(Call& call, const Huddled& wait, Fiber* /*waiter*/) {
-  const Huddle& huddle = call.self().huddle;
+  Huddle& huddle = call.self().huddle;
   if (!huddle.over()) return false;
-  if (!huddle.agreed()) refuse_mismatch(call, call.communicator(wait.comm), MPI_ERR_NOT_SAME);
+  if (!huddle.leave()) refuse_mismatch(call, call.communicator(wait.comm), MPI_ERR_NOT_SAME);
   return true;
 }
 

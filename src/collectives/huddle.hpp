@@ -38,7 +38,11 @@ class Huddle final : public Attendee {
   }
 
   [[nodiscard]] bool over() const { return waiter_ == nullptr; }
-  [[nodiscard]] bool agreed() const { return agreed_; }
+  /// Frees it for the next call, once it is over. False if the members called different things.
+  bool leave() {
+    communicator_ = nullptr;
+    return agreed_;
+  }
 
   void conclude() override {
     if (bytes_ != 0) reduce_board(kernel_, board_, communicator_->size(), count_, bytes_);
@@ -59,7 +63,7 @@ class Huddle final : public Attendee {
   [[nodiscard]] bool available(const Communicator& communicator) const {
     const MeetingPlace* place = communicator.meeting_place();
     return place != nullptr && place->members() == communicator.size() &&
-           !communicator.seat.taken && over();
+           !communicator.seat.taken && communicator_ == nullptr;
   }
 
   void attend(Worker& here, Communicator& communicator, std::uint64_t purpose) {

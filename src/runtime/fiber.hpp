@@ -76,6 +76,9 @@ class Fiber {
   /// stub and makes a system call, which is where signals are delivered. The setter clears it.
   std::atomic<bool> signalled{false};
 
+  /// The MPI call in which the fiber is parked, for reports.
+  std::atomic<const void*> parked_call{nullptr};
+
   /// How many more completions the fiber waits for. Only its rank's worker touches this.
   int countdown = 0;
 

@@ -60,7 +60,16 @@ Fiber& Rank::adopt_calling_thread() {
   return fiber;
 }
 
+const void* Rank::parked_call() {
+  const std::lock_guard lock(fibers_lock_);
+  for (const auto& fiber : fibers_) {
+    if (const void* call = fiber->parked_call.load()) return call;
+  }
+  return nullptr;
+}
+
 void Rank::retire(Fiber& fiber) {
+  fiber.parked_call.store(nullptr);
   const std::lock_guard lock(fibers_lock_);
   if (first_fiber_.load() == &fiber) first_fiber_.store(nullptr);
   unused_.push_back(&fiber);

@@ -50,6 +50,9 @@ class Rank {
   /// only while that fiber is suspended.
   Fiber& adopt_calling_thread();
 
+  /// Fiber::parked_call of some fiber that has one, or null. From any thread.
+  [[nodiscard]] const void* parked_call();
+
   /// While it has pins, the rank stays on its worker. Only that worker may change them.
   void pin() { ++pins_; }
   void unpin() { --pins_; }
