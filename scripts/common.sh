@@ -3,7 +3,8 @@
 
 # shellcheck disable=SC2034 # The scripts use it.
 build_packages=(g++ cmake make ninja-build pkgconf
-  libboost-context-dev libcli11-dev libdw-dev libelf-dev libfabric-dev libfmt-dev libhwloc-dev)
+  libboost-context-dev libcli11-dev libdw-dev libelf-dev libfabric-dev libfmt-dev
+  libhwloc-dev libpmix-dev)
 
 # install_packages PACKAGE...: installs those that are missing.
 install_packages() {

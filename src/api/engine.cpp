@@ -48,12 +48,13 @@ vmpi_gate Engine::gate(int rank) const { return {ranks_[rank].get(), &entries()}
 
 RecordReader& Engine::reader() const { return shared_->remote; }
 
-void Engine::progress() const {
-  if (!shared_->turnstile->try_enter()) return;
+bool Engine::progress() const {
+  if (!shared_->turnstile->try_enter()) return false;
   Worker& worker = shared_->scheduler.worker(0);
   worker.tick();
   worker.current()->attend();
   shared_->turnstile->leave();
+  return true;
 }
 
 Phase Engine::phase(int rank) const { return ranks_[rank]->phase.load(); }

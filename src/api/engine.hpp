@@ -36,7 +36,8 @@ class Engine {
   [[nodiscard]] RecordReader& reader() const;
 
   /// For native mode, from any thread: moves messages on, unless a thread is in MPI and does so.
-  void progress() const;
+  /// Returns whether it had its turn.
+  [[nodiscard]] bool progress() const;
 
   /// Any thread may ask these two.
   [[nodiscard]] Phase phase(int rank) const;
@@ -52,6 +53,11 @@ class Engine {
   /// exit status and a line that names the rank and the cause. If it returns, the fiber parks for
   /// good.
   std::function<void(int rank, int status, const std::string& reason)> on_abort;
+
+  /// If set, called inside an EngineScope as a rank's MPI_Init starts, and as its MPI_Finalize
+  /// ends.
+  std::function<void()> on_init;
+  std::function<void()> on_finalize;
 
  private:
   std::unique_ptr<Shared> shared_;

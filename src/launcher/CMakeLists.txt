@@ -19,5 +19,7 @@ set_source_files_properties(options.cpp PROPERTIES
 
 add_subdirectory(wrappers)
 add_subdirectory(backtrace)
+add_subdirectory(job)
+add_subdirectory(native)
 add_subdirectory(host)
 add_subdirectory(run)

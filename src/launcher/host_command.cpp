@@ -21,6 +21,14 @@ HostCommand HostCommand::from_arguments(const std::vector<std::string>& argument
           .words = {arguments.begin() + first_word, arguments.end()}};
 }
 
+void set_variable(std::vector<std::string>& environment, const std::string& name,
+                  const std::string& value) {
+  if (value.empty()) return;
+  std::erase_if(environment,
+                [&](const std::string& entry) { return entry.starts_with(name + '='); });
+  environment.push_back(name + '=' + value);
+}
+
 void add_preload(std::vector<std::string>& environment, const std::string& library) {
   if (library.empty()) return;
   const std::string name = "LD_PRELOAD=";

@@ -17,6 +17,10 @@ struct HostCommand {
   static HostCommand from_arguments(const std::vector<std::string>& arguments);
 };
 
+/// Does nothing if `value` is empty.
+void set_variable(std::vector<std::string>& environment, const std::string& name,
+                  const std::string& value);
+
 /// Puts `library`, unless it is empty, last in the LD_PRELOAD of `environment`, so that profiling
 /// libraries that the user preloads still come before it.
 void add_preload(std::vector<std::string>& environment, const std::string& library);

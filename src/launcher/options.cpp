@@ -47,6 +47,21 @@ bool read_balancer(const std::string& text) {
   return text == "auto";
 }
 
+/// The names go to another launcher, to which none may look like an option, a file or a count.
+std::vector<std::string> read_hosts(const std::string& text) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '.' || letter == '-' || letter == '_';
+  };
+  std::vector<std::string> hosts;
+  for (std::size_t start = 0; start <= text.size(); start += hosts.back().size() + 1) {
+    const std::string& host = hosts.emplace_back(text.substr(start, text.find(',', start) - start));
+    if (host.empty() || host.starts_with('-') || !std::ranges::all_of(host, is_plain)) {
+      throw Expected{"host names with commas between them"};
+    }
+  }
+  return hosts;
+}
+
 /// "--stack-size" has VMPI_STACK_SIZE.
 std::string variable_of(const CLI::Option& option) {
   std::string name = "VMPI_" + option.get_lnames().front();
@@ -77,11 +92,20 @@ void add_value(CLI::App& app, const std::string& names, const std::string& place
 
 void declare_settings(CLI::App& app, Options& options) {
   using Text = const std::string&;
-  add_value(app, "-n,--ranks", "RANKS", "Ranks to run; also -np. Default: 1",
+  add_value(app, "-n,--ranks", "RANKS", "Ranks to run; also -np. Default: one for each process",
             [&](Text text) { options.ranks = read_count(text, most_ranks); });
-  add_value(app, "--workers", "W",
-            "Threads that run the ranks. Default: the job's cores, at most one a rank",
+  add_value(app, "--workers", "W", "Threads that run ranks, in each process. Default: its cores",
             [&](Text text) { options.workers = read_count(text, Layout::max_workers); });
+  add_value(app, "--processes", "P", "Processes in the whole job. Default: one on each host",
+            [&](Text text) { options.processes = read_count(text, most_ranks); });
+  add_value(app, "--hosts", "A,B", "Have srun or another MPI's launcher start the job there",
+            [&](Text text) { options.hosts = read_hosts(text); });
+  add_value(app, "--provider", "NAME",
+            "The libfabric provider between processes, such as tcp. Default: the best",
+            [&](Text text) { options.provider = text; });
+  add_value(app, "--interface", "NAME",
+            "The network interface or address between hosts. Default: the provider's choice",
+            [&](Text text) { options.network_interface = text; });
   add_value(app, "--balancer", "auto|none",
             "Whether idle workers take ranks from busy ones. Default: auto",
             [&](Text text) { options.balance = read_balancer(text); });
@@ -92,7 +116,8 @@ void declare_settings(CLI::App& app, Options& options) {
             "Each rank's stack, such as 64M, or unlimited. Default: ulimit -s",
             [&](Text text) { options.stack_size = read_stack_size(text); });
   add_flag(app, "--tag-output", "Start each line of output with its rank", options.tag_output);
-  add_flag(app, "--native", "Run the rank as a plain process, for gdb or valgrind", options.native);
+  add_flag(app, "--native", "Run each rank as a plain process, for gdb or valgrind",
+           options.native);
 }
 
 /// CLI11 would read -np as -n with the value "p", and other launchers' -npernode likewise.

@@ -9,8 +9,12 @@
 namespace vmpi::launcher {
 
 struct Options {
-  int ranks = 1;
+  std::optional<int> ranks;
   std::optional<int> workers;
+  std::optional<int> processes;
+  std::vector<std::string> hosts;
+  std::string provider;
+  std::string network_interface;
   bool balance = true;
   std::string mapping = "block";
   std::optional<std::uint64_t> stack_size;  ///< may be RLIM_INFINITY

@@ -26,6 +26,9 @@ inline void relay(pid_t process, int signal) {
   sigqueue(process, relay_signal(), sigval{.sival_int = signal});
 }
 
+/// Relayed for a Ctrl-C that native ranks have had from the terminal already.
+inline constexpr int terminal_interrupt = -SIGINT;
+
 /// The forwarded signals and the relay.
 inline sigset_t job_signals() {
   sigset_t set;

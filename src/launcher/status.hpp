@@ -29,13 +29,19 @@ class Refusal : public std::runtime_error {
   int status_;
 };
 
+/// Whose name starts each message.
+inline std::string_view speaker = "vmpirun";
+
 /// `text` as a line from vmpirun.
 std::string message(std::string_view text);
 
 /// Writes that line to standard error.
 void say(std::string_view text);
 
-/// Says why the job cannot start, and returns the exit status for that.
+/// The exit status of a job that cannot start.
+int status_for(const std::exception& reason);
+
+/// Says why the job cannot start, and returns that status.
 int refuse(const std::exception& reason);
 
 /// The user's `text` in quotes, cut short and with unprintable bytes escaped.
@@ -43,6 +49,9 @@ std::string quote(std::string_view text);
 
 /// Such as "SIGSEGV (Segmentation fault)".
 std::string describe_signal(int signal);
+
+/// Says that a signal killed `who`. Empty if the user knows that already.
+std::string describe_death(std::string_view who, int signal);
 
 /// Such as "No such file or directory".
 std::string describe_errno(int error);

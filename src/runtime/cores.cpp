@@ -48,6 +48,25 @@ Cores::Cores() : topology_(std::make_unique<Topology>()) {
 
 Cores::~Cores() = default;
 
+bool Cores::keep_share(int index, int shares) {
+  if (shares == 1) return true;
+  const auto boundary = [&](int total, int share) { return (total * share + shares - 1) / shares; };
+  count_ = std::max(boundary(count_, index + 1) - boundary(count_, index), 1);
+
+  hwloc_topology_t topology = topology_->handle;
+  const int depth = hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE);
+  const int cores = static_cast<int>(hwloc_get_nbobjs_by_depth(topology, depth));
+  if (cores < shares) return false;
+  hwloc_cpuset_t kept = hwloc_bitmap_alloc();
+  for (int core = boundary(cores, index); core < boundary(cores, index + 1); ++core) {
+    hwloc_bitmap_or(kept, kept, hwloc_get_obj_by_depth(topology, depth, core)->cpuset);
+  }
+  const bool restricted = hwloc_topology_restrict(topology, kept, 0) == 0;
+  hwloc_bitmap_free(kept);
+  unbind();
+  return restricted;
+}
+
 int Cores::hardware_threads() const {
   return hwloc_get_nbobjs_by_type(topology_->handle, HWLOC_OBJ_PU);
 }

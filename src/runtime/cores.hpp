@@ -14,6 +14,10 @@ class Cores {
   /// Physical cores in the CPU set, or fewer if the quota pays for fewer. At least one.
   [[nodiscard]] int count() const { return count_; }
 
+  /// Keeps only the `index`th of `shares` runs of the cores, and binds the calling thread to that.
+  /// Returns false, and leaves the CPU set whole, if there are too few cores to go round.
+  bool keep_share(int index, int shares);
+
   /// Hardware threads in the CPU set.
   [[nodiscard]] int hardware_threads() const;
 

@@ -62,15 +62,28 @@ void Scheduler::fiber_ended() {
   for (const auto& worker : workers_) worker->rouse();
 }
 
-void Scheduler::note_asleep() {
-  const std::lock_guard lock(sleep_mutex_);
-  if (++sleepers_ < worker_count() || !on_idle) return;
+/// With the sleep mutex held.
+Scheduler::Activity Scheduler::activity() const {
+  if (sleepers_ < worker_count()) return Activity::running;
   // In this order, because whoever ends an ExpectedEvent has roused a worker first.
   const bool expecting = expected_events_.load() != 0;
   const auto roused = [](const auto& worker) { return worker->asleep_.load() == 0; };
-  if (std::ranges::any_of(workers_, roused) || finished()) return;
+  if (std::ranges::any_of(workers_, roused) || finished()) return Activity::running;
   const auto has_deadline = [](const auto& worker) { return !worker->deadlines_.empty(); };
-  on_idle(!expecting && std::ranges::none_of(workers_, has_deadline));
+  return expecting || std::ranges::any_of(workers_, has_deadline) ? Activity::idle
+                                                                  : Activity::stalled;
+}
+
+void Scheduler::if_stalled(const std::function<void()>& look) {
+  const std::lock_guard lock(sleep_mutex_);
+  if (activity() == Activity::stalled) look();
+}
+
+void Scheduler::note_asleep() {
+  const std::lock_guard lock(sleep_mutex_);
+  ++sleepers_;
+  if (!on_idle) return;
+  if (const Activity now = activity(); now != Activity::running) on_idle(now == Activity::stalled);
 }
 
 void Scheduler::note_awake() {

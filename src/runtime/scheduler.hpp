@@ -56,10 +56,23 @@ class Scheduler {
   void run(Host& host);
   void run() { run(*host_); }
 
+  /// For native mode, in which `run` is never called.
+  void set_host(Host& host) { host_ = &host; }
+
+  /// Makes `run` go on after the last fiber, since other processes may still need this one's ports.
+  void keep_running() { fiber_started(); }
+
+  /// Other processes compete for this one's cores, so a worker that waits should give way.
+  void note_shared_cores() { shares_cores_ = true; }
+
   /// Called on the last worker to fall asleep, inside an EngineScope, when no fiber is ready and
   /// no packet is in flight. `stalled` says that no deadline or ExpectedEvent is pending either,
   /// so that nothing can happen again. No worker runs during the call. Set this before `run`.
   std::function<void(bool stalled)> on_idle;
+
+  /// From any thread: calls `look` if the process has stalled in that sense, and keeps the workers
+  /// from running meanwhile. A record from another process may end such a stall.
+  void if_stalled(const std::function<void()>& look);
 
  private:
   friend class Balancer;
@@ -70,6 +83,8 @@ class Scheduler {
   void fiber_started() { fibers_.fetch_add(1); }
   void fiber_ended();
   [[nodiscard]] bool finished() const { return fibers_.load() == 0; }
+  enum class Activity { running, idle, stalled };
+  [[nodiscard]] Activity activity() const;
   void note_asleep();
   void note_awake();
 

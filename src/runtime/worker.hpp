@@ -89,6 +89,7 @@ class Worker {
   /// Null in a job of one process. Set it before the worker runs.
   [[nodiscard]] Port* port() const { return port_; }
   void set_port(Port& port) { port_ = &port; }
+  void drop_port() { port_ = nullptr; }
 
   /// Handles the packets and wake-ups that have come. Never suspends.
   void poll() {

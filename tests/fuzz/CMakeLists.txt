@@ -17,3 +17,5 @@ function(vmpi_fuzz name)
 endfunction()
 
 vmpi_fuzz(wire transport/wire.cpp)
+vmpi_fuzz(pmi bootstrap/pmi_server.cpp bootstrap/pmi_wire.cpp)
+vmpi_fuzz(control launcher/job/messages.cpp)

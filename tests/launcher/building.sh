@@ -124,17 +124,13 @@ test_native_mode() {
   expect 6 vmpirun -n 1 --native end abort_while_others_wait 6
   expect 139 vmpirun -n 1 --native crash bad_call
   says 'rank 0 .*SIGSEGV'
-  expect 2 vmpirun -n 2 --native hello
-  says 'only one rank'
 }
 
 test_fallback_to_native_mode() {
   vmpicc -no-pie "$hello_c" -o fixed
-  greets 1 ./fixed
-  says 'native mode'
-  expect 2 vmpirun -n 2 ./fixed
-  says 'fixed.*only one rank'
+  greets 3 ./fixed
+  says 'fixed.*native mode'
   vmpicc -fsanitize=address "$hello_c" -o checked
-  greets 1 ./checked
+  greets 2 ./checked
   says 'sanitizer.*native mode'
 }

@@ -7,7 +7,7 @@ target_compile_definitions(vmpi_doctest_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_AS
 
 # This target and the label `unit` stand for the engine's tests, which also run under sanitizers.
 add_custom_target(unit_tests)
-set(outside_engine image launcher table)
+set(outside_engine image job launcher table)
 
 # One program for each folder here, linked with the source folder of the same name.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp)

@@ -15,6 +15,7 @@ int init_thread(Call& call, int* /*argc*/, char*** /*argv*/, int required_level,
       required_level != MPI_THREAD_SERIALIZED && required_level != MPI_THREAD_MULTIPLE) {
     fail(MPI_ERR_ARG, "{} is not a level of thread support", required_level);
   }
+  if (self.shared.engine.on_init) self.shared.engine.on_init();
   self.thread_level = required_level;
   if (self.shared.turnstile && required_level == MPI_THREAD_MULTIPLE) {
     self.shared.other_threads = std::make_unique<ExpectedEvent>(self.shared.scheduler);
@@ -45,6 +46,10 @@ bool try_finish(Call& call, const Finalize& wait, Fiber* waiter) {
   if (!try_finish(call, Completion{wait.request, MPI_STATUS_IGNORE}, waiter)) return false;
   call.self().ordinary.store(false);
   call.self().phase.store(Phase::finalized);
+  if (const auto& on_finalize = call.self().shared.engine.on_finalize) {
+    const EngineScope scope;
+    on_finalize();
+  }
   return true;
 }
 

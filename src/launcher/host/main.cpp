@@ -1,17 +1,22 @@
 // vmpi-host: a job process. It runs ranks as images on its workers, with one MPI engine.
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "api/engine.hpp"
+#include "bootstrap/invitation.hpp"
 #include "image/images.hpp"
-#include "launcher/host/console.hpp"
-#include "launcher/host/outcome.hpp"
-#include "launcher/host/threads.hpp"
+#include "launcher/host/watcher.hpp"
 #include "launcher/host_command.hpp"
-#include "launcher/mapping.hpp"
+#include "launcher/job/member.hpp"
+#include "launcher/job/roster.hpp"
+#include "launcher/job/threads.hpp"
+#include "launcher/numbers.hpp"
 #include "launcher/options.hpp"
+#include "launcher/placement.hpp"
 #include "launcher/process.hpp"
 #include "launcher/signals.hpp"
 #include "launcher/status.hpp"
@@ -21,27 +26,9 @@
 namespace vmpi::launcher {
 namespace {
 
-Layout lay_out(const Options& options, const Cores& cores) {
-  const int workers = options.workers.value_or(std::min(cores.count(), options.ranks));
-  Layout layout = Layout::blocks(options.ranks, workers);
-  if (options.mapping == "cyclic") {
-    for (int rank = 0; rank < options.ranks; ++rank) layout.worker_of[rank] = rank % workers;
-  } else if (options.mapping != "block") {
-    layout.worker_of = read_mapping(options.mapping, options.ranks, workers);
-  }
-  layout.balance = options.balance;
-  layout.cores = &cores;
-  return layout;
-}
+using bootstrap::ProcessManager;
 
-image::Program program_of(const HostCommand& command, const Options& options) {
-  image::Program program{command.program, options.command, common_environment(),
-                         command.stack_limit};
-  add_preload(program.environment, command.preload);
-  return program;
-}
-
-[[noreturn]] void forward_signals(Scheduler& scheduler, image::Images& images, Outcome& outcome) {
+[[noreturn]] void forward_signals(Scheduler& scheduler, image::Images& images, Member& member) {
   const sigset_t awaited = job_signals();
   for (bool ending = false;;) {
     siginfo_t info;
@@ -54,52 +41,142 @@ image::Program program_of(const HostCommand& command, const Options& options) {
     const ExpectedEvent delivery(scheduler);
     if (ends_job(signal)) {
       if (std::exchange(ending, true)) continue;
-      outcome.interrupted(signal);
+      member.tell(report::Interrupted{signal});
     }
     images.signal_all(signal);
   }
 }
 
-/// Ends the process without unwinding: tearing down thousands of ranks would only take time.
-[[noreturn]] void run_job(const HostCommand& command) {
-  const Options options = parse_options(command.words);
-  const Cores cores;
-  Scheduler scheduler(lay_out(options, cores));
-  Console console(options.tag_output);
-  Outcome outcome(options.ranks, console);
-  image::Images images(scheduler, program_of(command, options), outcome);
-  api::Engine engine(scheduler);  // last, so that too many ranks are refused before this cost
-  outcome.watch(engine, scheduler);
-  console.on_broken_pipe = [] { relay(getpid(), SIGPIPE); };
+class JobProcess {
+ public:
+  /// `manager` is null in a job of one process.
+  JobProcess(const HostCommand& command, ProcessManager* manager)
+      : command_(command), options_(parse_options(command.words)), manager_(manager) {
+    if (manager == nullptr) {
+      prepare(0, {options_.workers.value_or(cores_.count())});
+    } else {
+      join();
+    }
+  }
 
-  for (int rank = 0; rank < options.ranks; ++rank) {
-    const vmpi_gate gate = engine.gate(rank);
-    images.start(rank, {VMPI_AT_GATE, {gate.self, gate.entries}},
-                 rank_environment(rank, options.ranks));
+  [[noreturn]] void run();
+
+ private:
+  void join();
+  Layout prepare(int process, const std::vector<int>& workers);
+  [[nodiscard]] Terms terms() const;
+
+  const HostCommand& command_;
+  const Options options_;
+  ProcessManager* manager_;
+  Cores cores_;
+  Roster roster_;
+  Watcher watcher_;
+  std::optional<Scheduler> scheduler_;
+  std::optional<image::Images> images_;
+  std::optional<api::Engine> engine_;
+  std::optional<Network> network_;
+};
+
+Terms JobProcess::terms() const {
+  const int count = manager_->process_count();
+  if (options_.processes.value_or(count) != count) {
+    throw Refusal(status::usage, fmt::format("--processes is {}, but the launcher started {}",
+                                             *options_.processes, count));
   }
+  return {{"program file", digest_of_file(command_.program)},
+          {"number of ranks", std::to_string(options_.ranks.value_or(count))},
+          {"option --balancer", options_.balance ? "auto" : "none"},
+          {"option --provider", options_.provider},
+          {"option --stack-size", options_.stack_size ? format_size(*options_.stack_size) : ""},
+          {"option --tag-output", options_.tag_output ? "on" : "off"}};
+}
+
+void JobProcess::join() {
+  roster_ = meet(*manager_, [this] { return terms(); });
+  const bool has_own_cores = cores_.keep_share(roster_.core_share, roster_.core_sharers);
+  const int own_workers = options_.workers.value_or(cores_.count());
+  std::vector<int> workers;
+  for (const std::string& count :
+       take_step(*manager_, [&] { return std::to_string(own_workers); })) {
+    workers.push_back(std::stoi(count));
+  }
+  // Images come before the network, whose descriptors and limits ranks must not inherit.
+  require_same("mapping", take_step(*manager_, [&] {
+                 const Layout layout = prepare(manager_->process(), workers);
+                 return digest(fmt::format("{} {}", fmt::join(layout.process_of, ","),
+                                           fmt::join(layout.worker_of, ",")));
+               }));
+  if (!has_own_cores) scheduler_->note_shared_cores();
+  scheduler_->keep_running();
+
+  roster_.network.provider = options_.provider;
+  roster_.network.interface = options_.network_interface;
+  network_.emplace(*manager_, own_workers, roster_.network);
+}
+
+Layout JobProcess::prepare(int process, const std::vector<int>& workers) {
+  Layout layout =
+      place_ranks(options_.mapping, options_.ranks.value_or(workers.size()), workers, process);
+  layout.balance = options_.balance;
+  layout.cores = &cores_;
+  scheduler_.emplace(layout);
+
+  image::Program program{command_.program, options_.command, common_environment(),
+                         command_.stack_limit};
+  add_preload(program.environment, command_.preload);
+  images_.emplace(*scheduler_, std::move(program), watcher_);
+  engine_.emplace(*scheduler_);  // last, so that too many ranks are refused before this cost
+  return layout;
+}
+
+void JobProcess::run() {
+  std::optional<Console> console;
+  if (scheduler_->process() == 0) console.emplace(options_.tag_output);
+  if (network_) network_->attach(*scheduler_, engine_->reader());
+  const int ranks = scheduler_->job_size();
+  for (int rank = 0; rank < ranks; ++rank) {
+    if (scheduler_->rank(rank) == nullptr) continue;
+    const vmpi_gate gate = engine_->gate(rank);
+    images_->start(rank, {VMPI_AT_GATE, {gate.self, gate.entries}}, rank_environment(rank, ranks));
+  }
+
+  Member member({.scheduler = *scheduler_,
+                 .engine = *engine_,
+                 .console = console ? &*console : nullptr,
+                 .manager = manager_,
+                 .network = network_ ? &*network_ : nullptr,
+                 .hosts = roster_.hosts,
+                 .signal_ranks = [this](int signal) { images_->signal_all(signal); },
+                 .stop =
+                     [this](int crashed_rank) {
+                       images_->drain_output();
+                       return watcher_.describe_crash_of(crashed_rank);
+                     }});
+  watcher_.report_to(member);
   try {
-    start_service_thread([&] { console.keep_time(); });
-    start_service_thread([&] { forward_signals(scheduler, images, outcome); });
-    start_service_thread([&] {
-      const Verdict verdict = outcome.await();
-      images.drain_output();
-      console.exit(verdict.status, verdict.report);
-    });
-    scheduler.run(images.host());
+    if (console) service_thread([&] { console->keep_time(); }).detach();
+    service_thread([&] { forward_signals(*scheduler_, *images_, member); }).detach();
+    scheduler_->run(images_->host());
   } catch (const std::exception& reason) {
-    console.exit(status::failure, reason.what());
+    member.tell(report::Aborted{member.first_rank(), status::failure, reason.what()});
   }
-  for (;;) pause();
+  for (;;) pause();  // the member ends the process
 }
 
 }  // namespace
 }  // namespace vmpi::launcher
 
 int main(int argc, char** argv) {
+  using namespace vmpi;
   using namespace vmpi::launcher;
+  std::unique_ptr<ProcessManager> manager;
   try {
-    run_job(HostCommand::from_arguments({argv, argv + argc}));
+    const HostCommand command = HostCommand::from_arguments({argv, argv + argc});
+    if (const auto invitation = bootstrap::find_invitation()) manager = accept(*invitation);
+    if (manager && manager->process_count() == 1) std::exchange(manager, nullptr)->finish();
+    JobProcess(command, manager.get()).run();
   } catch (const std::exception& reason) {
-    return refuse(reason);
+    return manager ? refuse_together(*manager, reason) : refuse(reason);
   }
 }

@@ -33,13 +33,16 @@ std::vector<pid_t> kill_children() {
 
 }  // namespace
 
-void kill_descendants() {
+std::vector<pid_t> kill_descendants() {
+  std::vector<pid_t> all;
   // Each generation's death makes the next one our children.
   while (is_child(P_ALL, 0)) {
     const std::vector<pid_t> killed = kill_children();
-    if (killed.empty()) return;  // those left belong to another user
+    if (killed.empty()) break;  // those left belong to another user
     for (const pid_t child : killed) waitpid(child, nullptr, __WALL);
+    all.insert(all.end(), killed.begin(), killed.end());
   }
+  return all;
 }
 
 }  // namespace vmpi::launcher

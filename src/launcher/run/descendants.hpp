@@ -1,8 +1,13 @@
 #pragma once
 
+#include <sys/types.h>
+
+#include <vector>
+
 namespace vmpi::launcher {
 
 /// Kills and reaps every descendant of this process, which must be a child subreaper.
-void kill_descendants();
+/// Returns their ids.
+std::vector<pid_t> kill_descendants();
 
 }  // namespace vmpi::launcher

@@ -81,17 +81,20 @@ void expand_origin(std::string& folder, const std::string& program) {
 
 }  // namespace
 
+std::vector<std::string> find_in_path(const std::string& name) {
+  std::vector<std::string> paths;
+  append_folders(variable("PATH", "/usr/bin:/bin"), paths);
+  for (std::string& path : paths) path += '/' + name;
+  std::erase_if(paths, [](const std::string& path) { return why_not_runnable(path) != 0; });
+  return paths;
+}
+
 std::string find_program(const std::string& name) {
   std::string path = name;
   if (name.find('/') == std::string::npos) {
-    std::vector<std::string> folders;
-    append_folders(variable("PATH", "/usr/bin:/bin"), folders);
+    const std::vector<std::string> found = find_in_path(name);
     // Job scripts written for other launchers count on the working directory coming last.
-    folders.emplace_back(".");
-    for (const std::string& folder : folders) {
-      path = fmt::format("{}/{}", folder, name);
-      if (why_not_runnable(path) == 0) break;
-    }
+    path = found.empty() ? "./" + name : found.front();
   }
   const int error = name.empty() ? ENOENT : why_not_runnable(path);
   if (error == 0) return path;

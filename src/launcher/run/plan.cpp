@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sys/resource.h>
+#include <sys/utsname.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -9,8 +10,10 @@
 #include "image/images.hpp"
 #include "launcher/host_command.hpp"
 #include "launcher/numbers.hpp"
+#include "launcher/placement.hpp"
 #include "launcher/process.hpp"
 #include "launcher/run/executable.hpp"
+#include "launcher/run/handover.hpp"
 #include "launcher/status.hpp"
 
 namespace vmpi::launcher {
@@ -20,6 +23,9 @@ constexpr std::string_view stub_name = "libmpi_abi.so.1";
 
 /// A larger limit moves the kernel's mappings down into the range kept for slots.
 constexpr rlim_t largest_host_stack = rlim_t{8} << 20;
+
+/// A slip of the finger must not fill the host with processes.
+constexpr int most_local_processes = 1024;
 
 bool needs_stub(const Linkage& linkage) {
   return std::ranges::count(linkage.needed, stub_name) != 0;
@@ -69,49 +75,102 @@ std::string why_native(const std::string& program, const Linkage& linkage) {
   }
 }
 
-/// `reason` is empty if the user asked for native mode.
-void announce_native(const Options& options, const std::string& reason) {
-  const std::string cause = reason.empty() ? "" : reason + ", and ";
-  if (options.ranks > 1) {
-    throw Refusal(status::usage, cause + "native mode runs only one rank (-n 1)");
+rlimit stack_limits() {
+  rlimit stack{};
+  getrlimit(RLIMIT_STACK, &stack);
+  return stack;
+}
+
+/// Starts a refusal that is due to native mode. `reason` is empty if the user asked for that.
+std::string in_native_mode(const std::string& reason) {
+  return reason.empty() ? "in native mode" : reason + ", and in native mode";
+}
+
+int count_processes(const Options& options, bool native, const std::string& reason) {
+  const int processes = options.processes.value_or(std::max<int>(options.hosts.size(), 1));
+  const int ranks = options.ranks.value_or(processes);
+  require_enough_ranks(ranks, processes);
+  const int count = native ? ranks : processes;
+  if (options.hosts.empty() && count > most_local_processes) {
+    throw Refusal(status::usage,
+                  fmt::format("{}vmpirun starts at most {} processes on a host, not {}",
+                              native ? in_native_mode(reason) + " each rank is a process; " : "",
+                              most_local_processes, count));
   }
-  if (options.tag_output) throw Refusal(status::usage, cause + "native mode has no --tag-output");
-  if (!reason.empty()) say(reason + "; running it in native mode");
+  return count;
+}
+
+Job hand_over(const Options& options, int tasks, const std::vector<std::string>& words) {
+  const std::vector<std::string> command = handover_command(options, tasks, words);
+  std::vector<std::string> environment = common_environment();
+  std::erase_if(environment, [](auto& entry) { return entry.starts_with("VMPI_HOSTS="); });
+  return {Job::Kind::in_place, command.front(), command, environment, stack_limits().rlim_cur};
+}
+
+Job plan_images(const HostCommand& command, const std::optional<bootstrap::Invitation>& task) {
+  Job job{Job::Kind::images, installed_file("../libexec/vmpi/vmpi-host"), command.to_arguments(),
+          common_environment(), std::min(largest_host_stack, stack_limits().rlim_max)};
+  job.only_name = "the job process";
+  if (utsname host{}; task && task->process && uname(&host) == 0) {
+    job.only_name = fmt::format("job process {} on {}", *task->process, host.nodename);
+  }
+  return job;
+}
+
+Job plan_native(const HostCommand& command, const Options& options) {
+  if (command.stack_limit > stack_limits().rlim_max) {
+    throw Refusal(status::usage, fmt::format("in native mode --stack-size cannot exceed the hard "
+                                             "limit of {} (ulimit -Hs)",
+                                             format_size(stack_limits().rlim_max)));
+  }
+  Job job{Job::Kind::native, command.program, options.command, common_environment(),
+          command.stack_limit};
+  add_preload(job.environment, command.preload);
+  set_variable(job.environment, "VMPI_PROVIDER", options.provider);
+  set_variable(job.environment, "VMPI_INTERFACE", options.network_interface);
+  job.tag_output = options.tag_output;
+  job.only_name = "rank 0";
+  return job;
+}
+
+/// Makes the launcher's task the native rank itself.
+void become_task(Job& job, const Options& options, const bootstrap::Invitation& task,
+                 const std::string& reason) {
+  const auto refusal = [&](const std::string& text) {
+    return Refusal(status::usage, fmt::format("{} {}", in_native_mode(reason), text));
+  };
+  if (!task.process || !task.process_count) {
+    throw refusal("this launcher must start the program itself, without vmpirun");
+  }
+  const int tasks = *task.process_count;
+  if (options.ranks.value_or(tasks) != tasks) {
+    throw refusal(fmt::format("each rank is a process, but the launcher started {} for {} ranks",
+                              tasks, *options.ranks));
+  }
+  if (options.tag_output) throw refusal("only the launcher can tag its tasks' output");
+  job.kind = Job::Kind::in_place;
+  std::ranges::move(rank_environment(*task.process, tasks), std::back_inserter(job.environment));
 }
 
 }  // namespace
 
-Job plan_job(const Options& options, const std::vector<std::string>& words) {
+Job plan_job(const Options& options, const std::vector<std::string>& words,
+             const std::optional<bootstrap::Invitation>& task) {
   const std::string program = find_program(options.command.front());
   const Linkage linkage = read_linkage(program);
   refuse_other_mpi(program, linkage);
-  const std::string preload = stub_to_preload(linkage);
-
-  rlimit stack{};
-  getrlimit(RLIMIT_STACK, &stack);
-  const rlim_t rank_stack = options.stack_size.value_or(stack.rlim_cur);
-
+  const HostCommand command{program, options.stack_size.value_or(stack_limits().rlim_cur),
+                            stub_to_preload(linkage), words};
   const std::string reason = options.native ? "" : why_native(program, linkage);
-  if (!options.native && reason.empty()) {
-    const HostCommand command{program, rank_stack, preload, words};
-    return {.processes = {{.name = "the job process",
-                           .path = installed_file("../libexec/vmpi/vmpi-host"),
-                           .arguments = command.to_arguments(),
-                           .environment = common_environment(),
-                           .stack_limit = std::min(largest_host_stack, stack.rlim_max)}}};
-  }
+  const bool native = options.native || !reason.empty();
 
-  if (rank_stack > stack.rlim_max) {
-    throw Refusal(status::usage, fmt::format("in native mode --stack-size cannot exceed the hard "
-                                             "limit of {} (ulimit -Hs)",
-                                             format_size(stack.rlim_max)));
-  }
-  announce_native(options, reason);
-  std::vector<std::string> environment = common_environment();
-  std::ranges::move(rank_environment(0, 1), std::back_inserter(environment));
-  add_preload(environment, preload);
-  return {.processes = {{"rank 0", program, options.command, environment, rank_stack}},
-          .native = true};
+  const int processes = task ? 1 : count_processes(options, native, reason);
+  if (!task && !options.hosts.empty()) return hand_over(options, processes, words);
+  Job job = native ? plan_native(command, options) : plan_images(command, task);
+  job.processes = processes;
+  if (native && task) become_task(job, options, *task, reason);
+  if (!reason.empty() && (!task || task->process == 0)) say(reason + "; running it in native mode");
+  return job;
 }
 
 }  // namespace vmpi::launcher

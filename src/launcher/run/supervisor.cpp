@@ -1,135 +1,14 @@
 #include "launcher/run/supervisor.hpp"
 
-#include <fmt/core.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <cerrno>
-#include <map>
-#include <system_error>
-
-#include "launcher/run/descendants.hpp"
+#include "launcher/run/keeper.hpp"
 #include "launcher/signals.hpp"
 #include "launcher/status.hpp"
 
 namespace vmpi::launcher {
 namespace {
-
-/// A job process ends itself after `signal_grace`, unless it is stuck, on a full pipe for one.
-constexpr std::chrono::seconds kill_delay = signal_grace + std::chrono::seconds(1);
-
-/// Forks a child that gets `death_signal` when this process dies.
-pid_t fork_tied(int death_signal) {
-  const pid_t parent = getpid();
-  const pid_t child = fork();
-  if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start a process");
-  if (child == 0) {
-    prctl(PR_SET_PDEATHSIG, death_signal);
-    if (getppid() != parent) _exit(status::failure);
-  }
-  return child;
-}
-
-std::vector<char*> c_strings(const std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-pid_t start(const JobProcess& process, const sigset_t& mask) {
-  if (const pid_t child = fork_tied(SIGKILL); child != 0) return child;
-  rlimit stack{};
-  getrlimit(RLIMIT_STACK, &stack);
-  stack.rlim_cur = process.stack_limit;
-  setrlimit(RLIMIT_STACK, &stack);
-  sigprocmask(SIG_SETMASK, &mask, nullptr);
-  execve(process.path.c_str(), c_strings(process.arguments).data(),
-         c_strings(process.environment).data());
-  say(fmt::format("cannot run {}: {}", process.path, describe_errno(errno)));
-  _exit(status::not_executable);
-}
-
-int exit_status(int wait_status) {
-  return WIFSIGNALED(wait_status) ? status::killed_by(WTERMSIG(wait_status))
-                                  : WEXITSTATUS(wait_status);
-}
-
-void report_death(std::string_view name, pid_t process, int signal) {
-  // Whoever pressed Ctrl-C or closed the pipe knows, and shells say nothing either.
-  if (signal == SIGINT || signal == SIGPIPE) return;
-  say(fmt::format("{} (pid {}) was killed by {}{}", name, process, describe_signal(signal),
-                  signal == SIGKILL ? "; the machine or cgroup may be out of memory" : ""));
-}
-
-class Keeper {
- public:
-  explicit Keeper(const Job& job) : job_(job) {}
-
-  /// `mask` is the signal mask that vmpirun was started with.
-  int run(sigset_t mask) {
-    prctl(PR_SET_NAME, "vmpi-keeper");
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-    sigset_t awaited = job_signals();
-    // A host must not die of a signal that comes before it is ready for it.
-    if (!job_.native) sigorset(&mask, &mask, &awaited);
-    sigfillset(&awaited);
-    for (const int stop : {SIGTSTP, SIGTTIN, SIGTTOU}) sigdelset(&awaited, stop);
-    sigprocmask(SIG_BLOCK, &awaited, nullptr);
-
-    for (const JobProcess& process : job_.processes) running_[start(process, mask)] = &process;
-    while (!running_.empty() && status_ == 0) {
-      siginfo_t info;
-      const int signal = sigwaitinfo(&awaited, &info);
-      if (signal == SIGCHLD) {
-        reap();
-      } else if (signal == SIGALRM && ending_signal_ != 0) {
-        status_ = status::killed_by(ending_signal_);
-      } else if (signal == relay_signal() && info.si_code == SI_QUEUE) {
-        forward(info.si_value.sival_int);
-      } else if (signal == relay_signal()) {
-        status_ = status::failure;  // vmpirun has died
-      }
-    }
-    kill_descendants();
-    return status_;
-  }
-
- private:
-  void reap() {
-    int wait_status = 0;
-    for (pid_t child = 0; (child = waitpid(-1, &wait_status, WNOHANG)) > 0;) {
-      const auto process = running_.extract(child);
-      if (!process || status_ != 0) continue;
-      status_ = exit_status(wait_status);
-      if (WIFSIGNALED(wait_status) && WTERMSIG(wait_status) != ending_signal_) {
-        report_death(process.mapped()->name, child, WTERMSIG(wait_status));
-      }
-    }
-  }
-
-  void forward(int signal) {
-    for (const auto& [child, process] : running_) {
-      if (job_.native) {
-        kill(child, signal);
-      } else {
-        relay(child, signal);
-      }
-    }
-    if (ends_job(signal) && ending_signal_ == 0) {
-      ending_signal_ = signal;
-      alarm(kill_delay.count());
-    }
-  }
-
-  const Job& job_;
-  std::map<pid_t, const JobProcess*> running_;
-  int status_ = 0;
-  int ending_signal_ = 0;
-};
 
 bool is_ignored(int signal) {
   struct sigaction action {};
@@ -149,6 +28,7 @@ void die_of(int signal) {
 }  // namespace
 
 int supervise(const Job& job) {
+  if (job.kind == Job::Kind::in_place) execute(job, job.environment);
   std::signal(SIGCHLD, SIG_DFL);  // ignored, it would discard the children's statuses
   sigset_t awaited = job_signals();
   sigaddset(&awaited, SIGCHLD);
@@ -157,7 +37,7 @@ int supervise(const Job& job) {
   sigprocmask(SIG_BLOCK, &awaited, &original_mask);
 
   const pid_t keeper = fork_tied(relay_signal());
-  if (keeper == 0) _exit(Keeper(job).run(original_mask));
+  if (keeper == 0) keep(job, original_mask);
 
   int ending_signal = 0;
   int wait_status = 0;
@@ -166,12 +46,11 @@ int supervise(const Job& job) {
     const int signal = sigwaitinfo(&awaited, &info);
     if (signal < 0 || signal == SIGCHLD || signal == relay_signal()) continue;
     if (ends_job(signal) && ending_signal == 0) ending_signal = signal;
-    // The terminal has sent its Ctrl-C to a native program too, and to gdb it means "stop".
-    if (!(job.native && signal == SIGINT && info.si_code == SI_KERNEL)) relay(keeper, signal);
+    const bool typed = signal == SIGINT && info.si_code == SI_KERNEL;
+    relay(keeper, typed && job.kind == Job::Kind::native ? terminal_interrupt : signal);
   }
 
-  if (WIFSIGNALED(wait_status)) report_death("vmpi-keeper", keeper, WTERMSIG(wait_status));
-  const int result = exit_status(wait_status);
+  const int result = note_end("vmpi-keeper", keeper, wait_status, 0);
   // SIGQUIT would dump a core of vmpirun's, which is of no use.
   if (ending_signal != 0 && ending_signal != SIGQUIT &&
       result == status::killed_by(ending_signal)) {

@@ -5,24 +5,9 @@
 // such as the `tee` of `vmpirun ... > >(tee log)`, are not taken for part of the job.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <vector>
+#include "launcher/run/job.hpp"
 
 namespace vmpi::launcher {
-
-struct JobProcess {
-  std::string name;  ///< for messages
-  std::string path;
-  std::vector<std::string> arguments;
-  std::vector<std::string> environment;
-  std::uint64_t stack_limit = 0;
-};
-
-struct Job {
-  std::vector<JobProcess> processes;
-  bool native = false;  ///< whether they are the program itself, rather than vmpi-host
-};
 
 /// Runs the job, and returns the exit status of its first process to fail, or zero. If a signal to
 /// this process ended the job, this process dies of it, as shells expect.

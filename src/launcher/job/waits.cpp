@@ -1,31 +1,11 @@
-#include "launcher/host/reports.hpp"
+#include "launcher/job/waits.hpp"
 
-#include <dlfcn.h>
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <csignal>
 #include <map>
-
-#include "launcher/backtrace/backtrace.hpp"
-#include "launcher/numbers.hpp"
-#include "launcher/process.hpp"
-#include "launcher/status.hpp"
-#include "support/thread_pointer.hpp"
 
 namespace vmpi::launcher {
 namespace {
-
-std::string backtrace_of(const image::Crash& crash) {
-  const std::string path = installed_file("../../lib/vmpi/libvmpi_backtrace.so");
-  void* module = dlopen(path.c_str(), RTLD_NOW);
-  void* entry = module != nullptr ? dlsym(module, "vmpi_backtrace") : nullptr;
-  if (entry == nullptr) return fmt::format("\n  no backtrace: {}", dlerror());
-  std::string text;
-  reinterpret_cast<decltype(&vmpi_backtrace)>(entry)(
-      crash, [&](const char* line) { text += fmt::format("\n  {}", line); });
-  return text;
-}
 
 /// "MPI_Recv" of "MPI_Recv from rank 1".
 std::string call_of(const Wait& wait) { return wait.what.substr(0, wait.what.find(' ')); }
@@ -39,21 +19,6 @@ std::string describe_run(const Wait& first, const Wait& last) {
 }
 
 }  // namespace
-
-bool in_engine(const image::Crash& crash) {
-  return crash.registers[dwarf_pc] >= image_address_limit;
-}
-
-std::string describe_crash(int rank, const image::Crash& crash) {
-  std::string text = fmt::format("rank {} was killed by {}", rank, describe_signal(crash.signal));
-  if (crash.stack_overflow) {
-    text += fmt::format(": it overflowed its stack of {}; give it more with --stack-size",
-                        format_size(crash.stack_size));
-  } else if (crash.signal == SIGSEGV || crash.signal == SIGBUS) {
-    text += fmt::format(" at address {:#x}", crash.fault_address);
-  }
-  return text + backtrace_of(crash);
-}
 
 std::string describe_waits(const std::vector<Wait>& waits) {
   // The limit is for each MPI function, because the odd one out is usually the culprit.

@@ -1,4 +1,4 @@
-#include "launcher/host/console.hpp"
+#include "launcher/job/console.hpp"
 
 #include <poll.h>
 #include <sys/stat.h>
@@ -44,19 +44,22 @@ Console::Console(bool tag_output) {
   }
 }
 
-void Console::write(int rank, image::Stream stream, std::string_view bytes) {
+void Console::write(int rank, bool error_stream, std::string_view bytes) {
   const std::scoped_lock lock(mutex_);
-  LineMerger& lines = (stream == image::Stream::output ? files_.front() : files_.back()).lines;
+  LineMerger& lines = (error_stream ? files_.back() : files_.front()).lines;
   lines.write(rank, bytes, Clock::now());
   set_timer(lines);
 }
 
-void Console::rank_ended(int rank) {
+void Console::stream_ended(int rank, bool error_stream) {
   const std::scoped_lock lock(mutex_);
-  for (File& file : files_) {
-    file.lines.end(rank, Clock::now());
-    set_timer(file.lines);
-  }
+  LineMerger& lines = (error_stream ? files_.back() : files_.front()).lines;
+  lines.end(rank, Clock::now());
+  set_timer(lines);
+}
+
+void Console::rank_ended(int rank) {
+  for (const bool error_stream : {false, true}) stream_ended(rank, error_stream);
 }
 
 void Console::say(std::string_view text) {
@@ -77,7 +80,7 @@ void Console::keep_time() {
   }
 }
 
-void Console::exit(int exit_status, std::string_view last_words) {
+int Console::close(int exit_status, std::string_view last_words) {
   mutex_.lock();  // for good, so that ranks still running cannot leave half a line
   for (File& file : files_) file.lines.flush();
   LineMerger& errors = files_.back().lines;
@@ -87,7 +90,7 @@ void Console::exit(int exit_status, std::string_view last_words) {
     if (exit_status == 0) exit_status = status::failure;
   }
   if (!last_words.empty()) errors.interject(message(last_words));
-  _exit(exit_status);
+  return exit_status;
 }
 
 void Console::put(int descriptor, std::string_view bytes) {

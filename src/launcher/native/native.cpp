@@ -1,0 +1,203 @@
+// Native mode: the process is one rank, and whichever of its threads calls MPI is the worker.
+#include <sched.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <optional>
+#include <utility>
+
+#include "api/engine.hpp"
+#include "bootstrap/invitation.hpp"
+#include "launcher/job/member.hpp"
+#include "launcher/job/roster.hpp"
+#include "launcher/native/progress_thread.hpp"
+#include "launcher/placement.hpp"
+#include "launcher/status.hpp"
+
+// Defined only in a program built with a sanitizer that looks for leaks.
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" [[gnu::weak, gnu::visibility("default")]] void __lsan_disable();
+extern "C" [[gnu::weak, gnu::visibility("default")]] void __lsan_enable();
+// NOLINTEND(readability-identifier-naming)
+
+namespace vmpi::launcher {
+namespace {
+
+using bootstrap::ProcessManager;
+
+/// libfabric and libpmix never free some of what they allocate at the start, which is no fault of
+/// the program's.
+struct LeaksExcused {
+  LeaksExcused() {
+    if (__lsan_disable != nullptr) __lsan_disable();
+  }
+  ~LeaksExcused() {
+    if (__lsan_enable != nullptr) __lsan_enable();
+  }
+};
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+/// Null if no launcher started this process.
+std::unique_ptr<ProcessManager> find_manager() {
+  const std::optional<bootstrap::Invitation> invitation = bootstrap::find_invitation();
+  if (!invitation) {
+    bootstrap::refuse_silent_launcher();
+    return nullptr;
+  }
+  const LeaksExcused excused;
+  std::unique_ptr<ProcessManager> manager = bootstrap::accept(*invitation);
+  // As under vmpirun. They also tell this rank's children that they are not the launcher's tasks.
+  setenv("VMPI_RANK", std::to_string(manager->process()).c_str(), 1);
+  setenv("VMPI_SIZE", std::to_string(manager->process_count()).c_str(), 1);
+  return manager;
+}
+
+Layout one_rank_each(const ProcessManager* manager) {
+  if (manager == nullptr) return Layout::blocks(1, 1);
+  const int count = manager->process_count();
+  return place_ranks("block", count, std::vector<int>(count, 1), manager->process());
+}
+
+int usable_cpus() {
+  cpu_set_t cpus{};
+  return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : CPU_SETSIZE;
+}
+
+/// For another thread than the program's, which may hold the stream's lock for good.
+std::string flush_standard_output(int /*crashed_rank*/) {
+  if (ftrylockfile(stdout) == 0) {
+    std::fflush(stdout);
+    funlockfile(stdout);
+  }
+  return {};
+}
+
+class Process {
+ public:
+  Process() {
+    engine_.on_init = [this] { join(); };
+    engine_.on_finalize = [this] { part(); };
+    abort_alone_from_now();
+    if (scheduler_.process_count() > 1) return;
+    scheduler_.on_idle = [this](bool stalled) {
+      if (!stalled) return;
+      end_alone(status::failure, "deadlock: rank 0 waits in " + engine_.describe_wait(0));
+    };
+  }
+
+  [[nodiscard]] const vmpi_gate& gate() const { return gate_; }
+
+  /// A rank that exits without MPI_Finalize stays until the job is over, since its messages may
+  /// still be on their way, and so that the others can tell a deserter from a lost process.
+  void linger() {
+    if (getpid() != id_) return;  // a child of the program's
+    if (member_) {
+      std::fflush(nullptr);
+      member_->exited(scheduler_.process(), exit_status_);
+      for (;;) pause();
+    }
+  }
+
+ private:
+  void join() {
+    if (scheduler_.process_count() == 1) return;
+    Roster roster;
+    try {
+      roster = meet(*manager_, [] {
+        return Terms{{"program file", digest_of_file("/proc/self/exe")}};
+      });
+      roster.network.provider = variable("VMPI_PROVIDER");
+      roster.network.interface = variable("VMPI_INTERFACE");
+      roster.network.interruptible = false;
+      const LeaksExcused excused;
+      network_.emplace(*manager_, 1, roster.network);
+    } catch (const std::exception& reason) {
+      std::fflush(nullptr);
+      std::_Exit(refuse_together(*manager_, reason));
+    }
+    if (roster.core_sharers > usable_cpus()) scheduler_.note_shared_cores();
+    scheduler_.set_host(progress_);
+    network_->attach(scheduler_, engine_.reader());
+    member_.emplace(Member::Setting{.scheduler = scheduler_,
+                                    .engine = engine_,
+                                    .manager = manager_.get(),
+                                    .network = &*network_,
+                                    .hosts = roster.hosts,
+                                    .stop = flush_standard_output});
+    progress_.start(engine_, *network_);
+    on_exit([](int status, void* self) { static_cast<Process*>(self)->exit_status_ = status; },
+            this);
+  }
+
+  void part() {
+    if (network_) {
+      progress_.stop();
+      if (!network_->close()) {
+        for (;;) pause();  // the member has heard of the failure too, and ends the process
+      }
+      member_.reset();
+      scheduler_.worker(0).drop_port();
+      network_.reset();
+      abort_alone_from_now();
+    }
+    try {
+      if (manager_) std::exchange(manager_, nullptr)->finish();
+    } catch (const std::runtime_error& reason) {
+      end_alone(status::failure, reason.what());
+    }
+  }
+
+  void abort_alone_from_now() {
+    engine_.on_abort = [this](int /*rank*/, int code, const std::string& reason) {
+      end_alone(status::of_code(code), reason);
+    };
+  }
+
+  /// For a rank that has no other to agree with: it is alone, or not between MPI_Init and
+  /// MPI_Finalize.
+  [[noreturn]] void end_alone(int status, const std::string& reason) {
+    std::fflush(nullptr);
+    announce(manager_.get(), status, reason);
+    if (manager_ && scheduler_.process_count() > 1) manager_->abort(status);
+    std::_Exit(status);
+  }
+
+  pid_t id_ = getpid();
+  int exit_status_ = 0;
+  std::unique_ptr<ProcessManager> manager_ = find_manager();
+  Scheduler scheduler_{one_rank_each(manager_.get())};
+  api::Engine engine_{scheduler_, api::Threads::kernel};
+  vmpi_gate gate_ = engine_.gate(scheduler_.process());
+  ProgressThread progress_;
+  std::optional<Network> network_;
+  std::optional<Member> member_;
+};
+
+// Never destroyed, because exit handlers and static destructors may call MPI.
+Process* process = nullptr;
+
+/// Runs after those, and before the destructors of libraries that were loaded later than this one.
+[[gnu::destructor]] void linger() {
+  if (process != nullptr) process->linger();
+}
+
+}  // namespace
+}  // namespace vmpi::launcher
+
+/// The stub calls this once.
+extern "C" [[gnu::visibility("default")]] const vmpi_gate* vmpi_native_gate() {
+  using namespace vmpi::launcher;
+  speaker = "vmpi";
+  try {
+    process = new Process;
+  } catch (const std::exception& reason) {
+    std::fflush(nullptr);
+    std::_Exit(refuse(reason));
+  }
+  return &process->gate();
+}
