@@ -142,7 +142,11 @@ class Process {
       }
       member_.reset();
       scheduler_.worker(0).drop_port();
-      network_.reset();
+      if (__lsan_disable == nullptr) {
+        network_.reset();
+      } else {
+        remove_network_files(id_);  // libfabric 1.17 leaks when it closes a connection
+      }
       abort_alone_from_now();
     }
     try {
