@@ -15,27 +15,10 @@
 #include "launcher/placement.hpp"
 #include "launcher/status.hpp"
 
-// Defined only in a program built with a sanitizer that looks for leaks.
-// NOLINTBEGIN(readability-identifier-naming)
-extern "C" [[gnu::weak, gnu::visibility("default")]] void __lsan_disable();
-extern "C" [[gnu::weak, gnu::visibility("default")]] void __lsan_enable();
-// NOLINTEND(readability-identifier-naming)
-
 namespace vmpi::launcher {
 namespace {
 
 using bootstrap::ProcessManager;
-
-/// libfabric and libpmix never free some of what they allocate at the start, which is no fault of
-/// the program's.
-struct LeaksExcused {
-  LeaksExcused() {
-    if (__lsan_disable != nullptr) __lsan_disable();
-  }
-  ~LeaksExcused() {
-    if (__lsan_enable != nullptr) __lsan_enable();
-  }
-};
 
 std::string variable(const char* name) {
   const char* value = std::getenv(name);
@@ -49,7 +32,6 @@ std::unique_ptr<ProcessManager> find_manager() {
     bootstrap::refuse_silent_launcher();
     return nullptr;
   }
-  const LeaksExcused excused;
   std::unique_ptr<ProcessManager> manager = bootstrap::accept(*invitation);
   // As under vmpirun. They also tell this rank's children that they are not the launcher's tasks.
   setenv("VMPI_RANK", std::to_string(manager->process()).c_str(), 1);
@@ -114,7 +96,6 @@ class Process {
       roster.network.provider = variable("VMPI_PROVIDER");
       roster.network.interface = variable("VMPI_INTERFACE");
       roster.network.interruptible = false;
-      const LeaksExcused excused;
       network_.emplace(*manager_, 1, roster.network);
     } catch (const std::exception& reason) {
       std::fflush(nullptr);
@@ -142,11 +123,7 @@ class Process {
       }
       member_.reset();
       scheduler_.worker(0).drop_port();
-      if (__lsan_disable == nullptr) {
-        network_.reset();
-      } else {
-        remove_network_files(id_);  // libfabric 1.17 leaks when it closes a connection
-      }
+      network_.reset();
       abort_alone_from_now();
     }
     try {

@@ -133,6 +133,14 @@ Job plan_native(const HostCommand& command, const Options& options) {
   return job;
 }
 
+/// The user's own options come last, and so win.
+void excuse_library_leaks(Job& job) {
+  const char* own = std::getenv("LSAN_OPTIONS");
+  set_variable(job.environment, "LSAN_OPTIONS",
+               fmt::format("suppressions='{}':print_suppressions=0:{}",
+                           installed_file("../lib/vmpi/leaks.supp"), own != nullptr ? own : ""));
+}
+
 /// Makes the launcher's task the native rank itself.
 void become_task(Job& job, const Options& options, const bootstrap::Invitation& task,
                  const std::string& reason) {
@@ -168,6 +176,7 @@ Job plan_job(const Options& options, const std::vector<std::string>& words,
   if (!task && !options.hosts.empty()) return hand_over(options, processes, words);
   Job job = native ? plan_native(command, options) : plan_images(command, task);
   job.processes = processes;
+  if (linkage.sanitized && (task || processes > 1)) excuse_library_leaks(job);
   if (native && task) become_task(job, options, *task, reason);
   if (!reason.empty() && (!task || task->process == 0)) say(reason + "; running it in native mode");
   return job;
