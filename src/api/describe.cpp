@@ -58,6 +58,13 @@ struct Describer {
 
   std::string operator()(const Huddled& wait) const { return on(*find(wait.comm)); }
 
+  std::string operator()(const Notified& wait) const {
+    const std::string id = wait.name.anonymous() || wait.name.mismatched()
+                               ? ""
+                               : fmt::format(" with id {}", wait.name.lowest);
+    return id + on(*find(wait.comm));
+  }
+
   std::string operator()(const Probe& wait) const {
     const Communicator* communicator = find(wait.comm);
     if (communicator == nullptr) return "";

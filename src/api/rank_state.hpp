@@ -92,6 +92,7 @@ class RankState {
   std::vector<MPI_Datatype> fortran_kinds;
 
   Shared& shared;
+  int notified_barriers = 0;  ///< named barriers that the rank has yet to wait for
   int thread_level = MPI_THREAD_SINGLE;
   const void* main_thread = nullptr;
 

@@ -65,6 +65,12 @@ struct Huddled {
   MPI_Comm comm;
 };
 
+/// The named barrier that the rank has notified, which it expects to have this name.
+struct Notified {
+  MPI_Comm comm;
+  BarrierName name;
+};
+
 struct Detach {};
 
 struct Finalize {
@@ -81,7 +87,8 @@ struct Abort {
 
 struct Wait {
   Function function;
-  std::variant<Completion, All, Any, Some, Probe, Split, Huddled, Detach, Finalize, Yield, Abort>
+  std::variant<Completion, All, Any, Some, Probe, Split, Huddled, Notified, Detach, Finalize, Yield,
+               Abort>
       what;
 };
 
@@ -105,6 +112,7 @@ bool try_finish(Call& call, const Any& wait, Fiber* waiter);
 bool try_finish(Call& call, const Some& wait, Fiber* waiter);
 bool try_finish(Call& call, const Probe& wait, Fiber* waiter);
 bool try_finish(Call& call, const Split& wait, Fiber* waiter);
+bool try_finish(Call& call, const Notified& wait, Fiber* waiter);
 bool try_finish(Call& call, const Detach& wait, Fiber* waiter);
 bool try_finish(Call& call, const Finalize& wait, Fiber* waiter);
 

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 
+#include "communicators/barrier_name.hpp"
 #include "communicators/team.hpp"
 #include "matching/endpoint.hpp"
 #include "matching/mailbox.hpp"
@@ -33,6 +34,13 @@ struct Seat {
   int turn = 0;
   bool taken = false;
   List<Task, &Task::task_link> waiting;
+};
+
+/// A member's part in the named barriers of a communicator, of which one is under way at a time.
+struct NamedBarrier {
+  Request* request = nullptr;  ///< from the notify until a wait or a try has seen it complete
+  BarrierName name;            ///< the member's own, and everybody's when the request is complete
+  BarrierName result;          ///< of the last one
 };
 
 /// One rank's view of a communicator.
@@ -90,6 +98,7 @@ class Communicator final : public Mailbox {
   Ref<ErrorHandler> error_handler;  ///< null for MPI_ERRORS_ARE_FATAL
   std::string name;
   std::shared_ptr<const Topology> topology;
+  NamedBarrier named_barrier;
 
  private:
   std::shared_ptr<Team> team_;

@@ -179,6 +179,8 @@ int comm_free(Call& call, MPI_Comm* comm) {
     fail(MPI_ERR_COMM, "{} cannot be freed",
          *comm == MPI_COMM_WORLD ? "MPI_COMM_WORLD" : "MPI_COMM_SELF");
   }
+  if (communicator.named_barrier.request != nullptr)
+    fail(MPI_ERR_OTHER, "this rank has notified a barrier on it, and has not waited for that");
   delete_attributes(call, communicator.handle);
   *comm = MPI_COMM_NULL;
   call.self().communicators.remove(std::exchange(communicator.handle, MPI_COMM_NULL));

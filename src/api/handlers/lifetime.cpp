@@ -34,6 +34,8 @@ int init(Call& call, int* argc, char*** argv) {
 int finalize(Call& call) {
   RankState& self = call.self();
   delete_attributes(call, MPI_COMM_SELF);
+  if (self.notified_barriers != 0)
+    fail(MPI_ERR_OTHER, "this rank has notified a barrier, and has not waited for it");
   // In a context of its own, so that it never completes a barrier that another rank is left in.
   const auto team = self.shared.teams.join(ContextId{2}, [&] { return self.world->group(); });
   const Ref everyone = Communicator::make(call.here(), self.endpoint, team);
