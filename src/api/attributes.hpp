@@ -45,5 +45,6 @@ void copy_attributes(Call& call, MPI_Datatype original, MPI_Datatype* duplicate)
 /// Deletes them all, the latest first.
 void delete_attributes(Call& call, MPI_Comm comm);
 void delete_attributes(Call& call, MPI_Datatype datatype);
+void delete_attributes(Call& call, MPI_Win win);
 
 }  // namespace vmpi::api

@@ -1,6 +1,8 @@
 // From handles to objects.
 #include "api/call.hpp"
 
+#include "api/windows.hpp"
+
 namespace vmpi::api {
 
 void refuse_handle(int code, const char* kind, const void* handle, const void* null,
@@ -11,6 +13,11 @@ void refuse_handle(int code, const char* kind, const void* handle, const void* n
 
 void Call::refuse(MPI_Comm handle) {
   refuse_handle(MPI_ERR_COMM, "communicator", handle, MPI_COMM_NULL, "MPI_COMM_NULL");
+}
+
+Communicator* Call::find_communicator_or_window(MPI_Comm handle) const {
+  const auto* entry = self_.windows.find(reinterpret_cast<MPI_Win>(handle));
+  return entry != nullptr ? &(*entry)->window.communicator() : find_communicator(handle);
 }
 
 TypeEntry& Call::derived_type(MPI_Datatype handle) const {

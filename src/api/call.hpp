@@ -45,6 +45,8 @@ class Call {
     if (const auto* found = self_.communicators.find(handle)) return found->get();
     return handle == MPI_COMM_SELF ? self_.self.get() : nullptr;
   }
+  /// Also takes a window's handle, which stands for the window's own communicator.
+  [[nodiscard]] Communicator* find_communicator_or_window(MPI_Comm handle) const;
   [[nodiscard]] Communicator& communicator(MPI_Comm handle) const {
     Communicator* found = find_communicator(handle);
     if (found == nullptr) [[unlikely]]

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "api/requests.hpp"
+#include "api/windows.hpp"
 #include "matching/exchange.hpp"
 
 namespace vmpi::api {
@@ -35,6 +36,8 @@ std::string describe(const Request& request, bool whole_call) {
     text = transfer(whole_call ? " to" : " an exchange to", communicator, exchange->send().peer,
                     exchange->send().tag) +
            transfer(" and from", communicator, exchange->receive().peer, exchange->receive().tag);
+  } else if (const auto* access = dynamic_cast<const onesided::AccessRequest*>(request.operation)) {
+    text = fmt::format(" an access to rank {}", access->target());
   } else if (!whole_call) {
     text = " a collective";
   }
@@ -51,9 +54,22 @@ struct Describer {
   }
   std::string operator()(const Split& wait) const { return describe(*find(wait.request), true); }
 
+  std::string operator()(const Broadcasting& wait) const {
+    return " for ranks to call MPI_Init" + describe(*find(wait.request), true);
+  }
+
+  std::string operator()(const WindowFreeing& wait) const {
+    const auto* entry = self.windows.find(*wait.win);
+    return entry != nullptr ? on((*entry)->window.communicator()) : "";
+  }
+  std::string operator()(const Synchronization& wait) const {
+    const auto* entry = self.windows.find(wait.win);
+    return entry != nullptr ? api::describe(**entry, wait) : "";
+  }
+
   [[nodiscard]] const Communicator* find(MPI_Comm handle) const {
     vmpi_call raw{&self, {}};
-    return Call(raw, Function::probe).find_communicator(handle);
+    return Call(raw, Function::probe).find_communicator_or_window(handle);
   }
 
   std::string operator()(const Huddled& wait) const { return on(*find(wait.comm)); }

@@ -37,7 +37,7 @@ void Call::note_exception() const {
 
 int Call::raise(MPI_Comm comm) const {
   const Ref<Communicator> blamed = std::exchange(self_.blamed, {});
-  const Communicator* target = blamed ? blamed.get() : find_communicator(comm);
+  const Communicator* target = blamed ? blamed.get() : find_communicator_or_window(comm);
   // Since MPI 4.0 an error that belongs to no communicator goes to MPI_COMM_SELF. Before, it went
   // to MPI_COMM_WORLD, and programs of that time set a handler only there.
   if (target == nullptr || (target == self_.self.get() && !target->error_handler)) {

@@ -3,6 +3,7 @@
 #include "api/describe.hpp"
 #include "api/handlers.hpp"
 #include "api/rank_state.hpp"
+#include "api/windows.hpp"
 #include "runtime/scheduler.hpp"
 
 namespace vmpi::api {
@@ -20,7 +21,10 @@ Ref<Communicator> predefined(RankState& self, ContextId context, const Group& gr
 }  // namespace
 
 RankState::RankState(Shared& process, Rank& owner)
-    : endpoint(owner, process.remote), rank(owner), shared(process) {
+    : endpoint(owner, process.remote),
+      rank(owner),
+      agent(process.router, endpoint),
+      shared(process) {
   const int id = rank.id();
   world = predefined(*this, ContextId{0}, {0, 1, rank.scheduler().job_size()}, MPI_COMM_WORLD,
                      "MPI_COMM_WORLD");
@@ -31,8 +35,7 @@ RankState::RankState(Shared& process, Rank& owner)
 RankState::~RankState() = default;
 
 Engine::Engine(Scheduler& scheduler, Threads threads)
-    : shared_(new Shared{*this, scheduler, Teams(scheduler), Remote(scheduler)}),
-      ranks_(scheduler.job_size()) {
+    : shared_(new Shared{*this, scheduler, Teams(scheduler)}), ranks_(scheduler.job_size()) {
   for (int id = 0; id < scheduler.job_size(); ++id) {
     if (Rank* rank = scheduler.rank(id)) {
       ranks_[id] = std::make_unique<RankState>(*shared_, *rank);

@@ -2,6 +2,7 @@
 #ifndef VMPI_API_GATE_H
 #define VMPI_API_GATE_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* The auxiliary vector entry that gives a rank image the address of its vmpi_gate. */
@@ -12,6 +13,16 @@
 struct vmpi_call {
   void* self; /* vmpi_gate.self, which the stub copies here before each entry */
   uintptr_t words[9];
+};
+
+/* What the engine needs of the rank's own libc and loader. The stub enters MPI_Init and
+ * MPI_Init_thread with the address of one of these in words[0], and the engine copies it. */
+struct vmpi_services {
+  void* (*allocate)(size_t alignment, size_t bytes);
+  void (*release)(void* memory);
+  const void* rendezvous; /* the loader's struct r_debug, which leads to its list of files */
+  const void* program_headers;
+  size_t program_header_count;
 };
 
 /* Besides MPI error codes, which are never negative, an entry may return one of these. */

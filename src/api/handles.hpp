@@ -16,6 +16,7 @@ enum class HandleKind : std::uintptr_t {
   error_handler,
   info,
   keyval,
+  window,
 };
 
 /// A handle is an index into one of the rank's tables, above the values that the standard ABI

@@ -20,4 +20,7 @@ using Info = std::vector<InfoEntry>;
 /// Fails unless `hints` is an info object or MPI_INFO_NULL.
 void check_hints(const Call& call, MPI_Info hints);
 
+/// The same, and gives the keys that `known` has the values that `hints` has for them.
+void take_hints(const Call& call, MPI_Info hints, Info& known);
+
 }  // namespace vmpi::api

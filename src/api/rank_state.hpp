@@ -21,6 +21,7 @@
 #include "communicators/communicator.hpp"
 #include "matching/endpoint.hpp"
 #include "matching/remote.hpp"
+#include "onesided/agent.hpp"
 
 namespace vmpi::api {
 
@@ -29,12 +30,15 @@ struct Shared {
   Engine& engine;
   Scheduler& scheduler;
   Teams teams;
-  Remote remote;
+  onesided::Router router{scheduler};
+  Remote remote{scheduler, router};
   std::unique_ptr<Turnstile> turnstile{};  ///< only in native mode
 
   /// Any other kernel thread may yet call MPI, so waiting ones are no proof of deadlock.
   std::unique_ptr<ExpectedEvent> other_threads{};
 };
+
+struct WindowEntry;
 
 /// What a derived datatype's handle names.
 struct TypeEntry {
@@ -83,6 +87,9 @@ class RankState {
   Handles<MPI_Message, HandleKind::message, ClaimedMessage> messages;
   Handles<MPI_Errhandler, HandleKind::error_handler, Ref<ErrorHandler>> error_handlers;
   Handles<MPI_Info, HandleKind::info, std::unique_ptr<Info>> infos;
+  onesided::Agent agent;
+  Handles<MPI_Win, HandleKind::window, std::unique_ptr<WindowEntry>> windows;
+  vmpi_services services{};
   Info environment;  ///< MPI_INFO_ENV, once the program has asked for it
   AttributeCache attribute_cache;
   ErrorCodes error_codes;

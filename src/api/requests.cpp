@@ -24,6 +24,9 @@ class Failure {
   [[noreturn]] void raise(const Call& call, bool in_status) const {
     const int code = in_status ? MPI_ERR_IN_STATUS : status_.error;
     if (status_.error == MPI_ERR_NOT_SAME) refuse_mismatch(call, *call.self().blamed, code);
+    if (status_.error == MPI_ERR_RMA_RANGE) {
+      fail(code, "the operation was outside its target's attached memory");
+    }
     if (room_ < 0)
       fail(code, "message truncated: {} bytes do not fit the receive buffer", status_.bytes);
     fail(code, "message truncated: {} bytes from rank {} with tag {} do not fit a buffer of {}",

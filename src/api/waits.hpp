@@ -71,6 +71,31 @@ struct Notified {
   BarrierName name;
 };
 
+struct WindowMaking {
+  MPI_Win win;
+  MPI_Comm parent;
+  void** baseptr;  ///< may be null
+  MPI_Win* result;
+};
+
+struct WindowFreeing {
+  MPI_Win* win;
+};
+
+/// A call that opens, flushes or closes an epoch, or an access that waits for `room` to queue in.
+struct Synchronization {
+  enum class Step { fence, start, complete, wait, lock, unlock, flush, flush_local, room };
+
+  Step step;
+  int target;  ///< or Epochs::everyone
+  MPI_Win win;
+};
+
+/// VMPI_Private_broadcast.
+struct Broadcasting {
+  MPI_Request request;
+};
+
 struct Detach {};
 
 struct Finalize {
@@ -87,8 +112,8 @@ struct Abort {
 
 struct Wait {
   Function function;
-  std::variant<Completion, All, Any, Some, Probe, Split, Huddled, Notified, Detach, Finalize, Yield,
-               Abort>
+  std::variant<Completion, All, Any, Some, Probe, Split, Huddled, Notified, WindowMaking,
+               WindowFreeing, Synchronization, Broadcasting, Detach, Finalize, Yield, Abort>
       what;
 };
 
@@ -113,6 +138,10 @@ bool try_finish(Call& call, const Some& wait, Fiber* waiter);
 bool try_finish(Call& call, const Probe& wait, Fiber* waiter);
 bool try_finish(Call& call, const Split& wait, Fiber* waiter);
 bool try_finish(Call& call, const Notified& wait, Fiber* waiter);
+bool try_finish(Call& call, const WindowMaking& wait, Fiber* waiter);
+bool try_finish(Call& call, const WindowFreeing& wait, Fiber* waiter);
+bool try_finish(Call& call, const Synchronization& wait, Fiber* waiter);
+bool try_finish(Call& call, const Broadcasting& wait, Fiber* waiter);
 bool try_finish(Call& call, const Detach& wait, Fiber* waiter);
 bool try_finish(Call& call, const Finalize& wait, Fiber* waiter);
 
@@ -122,7 +151,8 @@ bool try_finish(Call& call, const Finalize& wait, Fiber* waiter);
 inline bool try_finish(Call& call, const Huddled& wait, Fiber* /*waiter*/) {
   Huddle& huddle = call.self().huddle;
   if (!huddle.over()) return false;
-  if (!huddle.leave()) refuse_mismatch(call, call.communicator(wait.comm), MPI_ERR_NOT_SAME);
+  if (!huddle.leave())
+    refuse_mismatch(call, *call.find_communicator_or_window(wait.comm), MPI_ERR_NOT_SAME);
   return true;
 }
 

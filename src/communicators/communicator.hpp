@@ -19,7 +19,8 @@ struct Topology;
 struct ErrorHandler : Counted {
   MPI_Errhandler handle = MPI_ERRHANDLER_NULL;
   MPI_Comm_errhandler_function* function = nullptr;
-  int handed_out = 0;  ///< copies of `handle` that the program has yet to free
+  bool for_windows = false;  ///< then it is really an MPI_Win_errhandler_function
+  int handed_out = 0;        ///< copies of `handle` that the program has yet to free
 };
 
 /// A member's right to attend its team's meetings. One operation has it at a time, and the rest
@@ -94,7 +95,7 @@ class Communicator final : public Mailbox {
 
  public:
   Seat seat;
-  MPI_Comm handle = MPI_COMM_NULL;
+  MPI_Comm handle = MPI_COMM_NULL;  ///< for a window's own communicator, the window's
   Ref<ErrorHandler> error_handler;  ///< null for MPI_ERRORS_ARE_FATAL
   std::string name;
   std::shared_ptr<const Topology> topology;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 
 #include "communicators/clusters.hpp"
@@ -36,12 +37,22 @@ class Team {
     return meeting_place_ ? &*meeting_place_ : nullptr;
   }
 
+  /// What a window's members share besides. The first to ask makes it. Always ask for one type.
+  template <typename T, typename... Args>
+  T& annex(const Args&... args) {
+    const std::lock_guard lock(annex_lock_);
+    if (!annex_) annex_ = std::make_shared<T>(args...);
+    return *static_cast<T*>(annex_.get());
+  }
+
  private:
   Teams& teams_;
   ContextId context_;
   SharedGroup group_;
   Clusters clusters_;
   std::optional<MeetingPlace> meeting_place_;
+  SpinLock annex_lock_;
+  std::shared_ptr<void> annex_;
 };
 
 /// The teams of a process. Any worker may use it.

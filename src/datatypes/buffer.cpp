@@ -151,6 +151,17 @@ void unpack_typed(const std::byte* packed, std::byte* base, const Datatype& type
     unpack_placed(address_of(packed), place(base, type, offset + bytes), offset, bytes);
 }
 
+std::vector<Run> list_runs(const Buffer& data, std::int64_t offset, std::int64_t bytes) {
+  std::vector<Run> runs;
+  for_each_run(place(data.base, *data.type, offset + bytes), offset, offset + bytes,
+               [&](Address address, std::int64_t position, std::int64_t length) {
+                 runs.push_back({address, position, length});
+               });
+  if (!std::ranges::is_sorted(runs, {}, &Run::position))
+    std::ranges::sort(runs, {}, &Run::position);
+  return runs;
+}
+
 void copy_typed(Buffer from, Buffer to, std::int64_t offset, std::int64_t bytes) {
   if (bytes == 0) return;
   if (from.type == nullptr) return unpack(from.base + offset, to, offset, bytes);

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "datatypes/copy_bytes.hpp"
 #include "datatypes/datatype.hpp"
@@ -46,6 +47,16 @@ void pack_typed(const std::byte* base, const Datatype& type, std::int64_t offset
 void unpack_typed(const std::byte* packed, std::byte* base, const Datatype& type,
                   std::int64_t offset, std::int64_t bytes);
 void copy_typed(Buffer from, Buffer to, std::int64_t offset, std::int64_t bytes);
+
+/// Contiguous bytes of a buffer, and their position in its data.
+struct Run {
+  Address address;
+  std::int64_t position;
+  std::int64_t bytes;
+};
+
+/// Where the data at positions [offset, offset + bytes) lies, in order. The buffer has a type.
+std::vector<Run> list_runs(const Buffer& data, std::int64_t offset, std::int64_t bytes);
 
 /// Copies the data at positions [offset, offset + bytes) of `from` to the same positions of `to`.
 inline void copy(const Buffer& from, const Buffer& to, std::int64_t offset, std::int64_t bytes) {

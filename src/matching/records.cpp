@@ -51,6 +51,7 @@ std::optional<Record> decode_record(std::span<const std::byte> bytes, int job_si
     case RecordKind::congestion:
       return decode_as<CongestionRecord>(bytes, 0,
                                          [](const CongestionRecord& /*record*/) { return true; });
+    case RecordKind::onesided: break;
   }
   return std::nullopt;
 }

@@ -12,7 +12,7 @@
 
 namespace vmpi {
 
-enum class RecordKind : std::uint16_t { eager, offer, receipt, pull, congestion };
+enum class RecordKind : std::uint16_t { eager, offer, receipt, pull, congestion, onesided };
 
 struct RecordHead {
   RecordKind kind{};

@@ -76,8 +76,9 @@ struct Dispatcher {
 
 }  // namespace
 
-Remote::Remote(const Scheduler& scheduler)
+Remote::Remote(const Scheduler& scheduler, RecordReader& onesided)
     : scheduler_(scheduler),
+      onesided_(onesided),
       congestion_(scheduler.process_count() > 1 ? scheduler.job_size() : 0) {}
 
 void Remote::send(Worker& here, int sender, int rank, const Envelope& envelope,
@@ -117,10 +118,12 @@ void Remote::announce_congestion_change(Worker& here, int rank) {
 }
 
 bool Remote::read(Worker& here, Place from, std::span<const std::byte> bytes) {
+  RecordHead head;
+  if (bytes.size() < sizeof head) return false;
+  std::memcpy(&head, bytes.data(), sizeof head);
+  if (head.kind == RecordKind::onesided) return onesided_.read(here, from, bytes);
   const std::optional<Record> record = decode_record(bytes, scheduler_.job_size());
   if (!record) return false;
-  RecordHead head;
-  std::memcpy(&head, bytes.data(), sizeof head);
   if (Rank* rank = scheduler_.rank(head.rank))
     return std::visit(Dispatcher{here, *rank, from, bytes}, *record);
 

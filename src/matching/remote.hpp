@@ -14,7 +14,8 @@ namespace vmpi {
 /// ranks here, and those that are sent to are in other processes.
 class Remote final : public RecordReader {
  public:
-  explicit Remote(const Scheduler& scheduler);
+  /// Records of RecordKind::onesided are passed on to `onesided`.
+  Remote(const Scheduler& scheduler, RecordReader& onesided);
 
   /// Whether this much eager data may be sent to the rank.
   [[nodiscard]] bool has_room(Worker& here, int rank, std::int64_t bytes) const {
@@ -36,6 +37,7 @@ class Remote final : public RecordReader {
 
  private:
   const Scheduler& scheduler_;
+  RecordReader& onesided_;
   std::vector<std::atomic<std::uint64_t>> congestion_;  // as in CongestionRecord
 };
 

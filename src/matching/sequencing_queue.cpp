@@ -26,6 +26,10 @@ void SequencingQueue::hold(Message& message) {
   early_[key_of(message.envelope.source, message.envelope.sequence)] = &message;
 }
 
+bool SequencingQueue::holds(int source, std::uint32_t sequence) const {
+  return early_.find(key_of(source, sequence)) != nullptr;
+}
+
 Message* SequencingQueue::release_early(int source) {
   Peer& from = peer(source);
   auto* entry = early_.find(key_of(source, from.expected));

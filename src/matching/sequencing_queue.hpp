@@ -29,6 +29,7 @@ class SequencingQueue {
 
   /// Keeps a message that `admit` turned down.
   void hold(Message& message);
+  [[nodiscard]] bool holds(int source, std::uint32_t sequence) const;
 
   /// The source's next message if it is being held, in which case it counts as delivered.
   Message* release(int source) { return early_.empty() ? nullptr : release_early(source); }

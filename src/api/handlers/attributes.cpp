@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "api/call.hpp"
+#include "api/windows.hpp"
 
 namespace vmpi::api {
 namespace {
@@ -21,10 +22,14 @@ template <typename Handle>
 using DeleteFunction = int(Handle, int, void*, void*);
 
 template <typename Handle>
-constexpr HandleKind kind_of =
-    std::is_same_v<Handle, MPI_Comm> ? HandleKind::communicator : HandleKind::datatype;
+constexpr HandleKind kind_of = std::is_same_v<Handle, MPI_Comm>  ? HandleKind::communicator
+                               : std::is_same_v<Handle, MPI_Win> ? HandleKind::window
+                                                                 : HandleKind::datatype;
 
-bool is_predefined(int keyval) { return keyval >= MPI_TAG_UB && keyval <= MPI_UNIVERSE_SIZE; }
+bool is_predefined(int keyval) {
+  return (keyval >= MPI_TAG_UB && keyval <= MPI_UNIVERSE_SIZE) ||
+         (keyval >= MPI_WIN_BASE && keyval <= MPI_WIN_MODEL);
+}
 
 /// The attributes of one rank's objects of one kind.
 template <typename Handle>
@@ -167,6 +172,11 @@ MPI_Datatype checked(const Call& call, MPI_Datatype datatype) {
   return datatype;
 }
 
+MPI_Win checked(const Call& call, MPI_Win win) {
+  window_entry(call, win);
+  return win;
+}
+
 std::optional<int> predefined_value(const RankState& self, int keyval) {
   switch (keyval) {
     case MPI_TAG_UB: return INT_MAX;
@@ -202,6 +212,8 @@ void delete_attributes(Call& call, MPI_Comm comm) { Attributes<MPI_Comm>(call).r
 void delete_attributes(Call& call, MPI_Datatype datatype) {
   Attributes<MPI_Datatype>(call).remove_all(datatype);
 }
+
+void delete_attributes(Call& call, MPI_Win win) { Attributes<MPI_Win>(call).remove_all(win); }
 
 int comm_create_keyval(Call& call, MPI_Comm_copy_attr_function* comm_copy_attr_fn,
                        MPI_Comm_delete_attr_function* comm_delete_attr_fn, int* comm_keyval,
@@ -264,6 +276,34 @@ int type_get_attr(Call& call, MPI_Datatype datatype, int type_keyval, void* attr
 
 int type_delete_attr(Call& call, MPI_Datatype datatype, int type_keyval) {
   Attributes<MPI_Datatype>(call).remove(checked(call, datatype), type_keyval);
+  return MPI_SUCCESS;
+}
+
+int win_create_keyval(Call& call, MPI_Win_copy_attr_function* win_copy_attr_fn,
+                      MPI_Win_delete_attr_function* win_delete_attr_fn, int* win_keyval,
+                      void* extra_state) {
+  int& result = required(win_keyval, "win_keyval");
+  result = Attributes<MPI_Win>(call).create_key(win_copy_attr_fn, win_delete_attr_fn, extra_state);
+  return MPI_SUCCESS;
+}
+
+int win_free_keyval(Call& call, int* win_keyval) {
+  Attributes<MPI_Win>(call).free_key(required(win_keyval, "win_keyval"));
+  return MPI_SUCCESS;
+}
+
+int win_set_attr(Call& call, MPI_Win win, int win_keyval, void* attribute_val) {
+  Attributes<MPI_Win>(call).set(checked(call, win), win_keyval, attribute_val);
+  return MPI_SUCCESS;
+}
+
+int win_get_attr(Call& call, MPI_Win win, int win_keyval, void* attribute_val, int* flag) {
+  const std::optional value = predefined_attribute(call, win, win_keyval);
+  return give(value ? value : Attributes<MPI_Win>(call).get(win, win_keyval), attribute_val, flag);
+}
+
+int win_delete_attr(Call& call, MPI_Win win, int win_keyval) {
+  Attributes<MPI_Win>(call).remove(checked(call, win), win_keyval);
   return MPI_SUCCESS;
 }
 

@@ -1,6 +1,7 @@
 // Error handlers, classes, codes and strings.
 #include "api/arguments.hpp"
 #include "api/call.hpp"
+#include "api/windows.hpp"
 
 namespace vmpi::api {
 namespace {
@@ -31,6 +32,23 @@ MPI_Errhandler hand_out(const Call& call, const Ref<ErrorHandler>& handler) {
   return handler->handle;
 }
 
+void set_handler(const Call& call, Communicator& owner, MPI_Errhandler handle, bool for_windows) {
+  Ref handler = handler_of(call, handle);
+  if (handler && handler->function != nullptr && handler->for_windows != for_windows) {
+    fail(MPI_ERR_ERRHANDLER, "the error handler is for {}",
+         for_windows ? "communicators" : "windows");
+  }
+  owner.error_handler = std::move(handler);
+}
+
+/// If the handler returns, the stub turns the code into MPI_SUCCESS.
+[[noreturn]] void raise_code(const Call& call, int errorcode) {
+  if (errorcode < 0) fail(MPI_ERR_ARG, "the error code {} is negative", errorcode);
+  const ErrorCodes& codes = call.self().error_codes;
+  const std::string_view text = codes.known(errorcode) ? codes.text(errorcode) : "";
+  fail(errorcode, "the program raised the error {}{}{}", errorcode, text.empty() ? "" : ", ", text);
+}
+
 }  // namespace
 
 int comm_create_errhandler(Call& call, MPI_Comm_errhandler_function* comm_errhandler_fn,
@@ -43,8 +61,7 @@ int comm_create_errhandler(Call& call, MPI_Comm_errhandler_function* comm_errhan
 }
 
 int comm_set_errhandler(Call& call, MPI_Comm comm, MPI_Errhandler errhandler) {
-  Communicator& communicator = call.communicator(comm);
-  communicator.error_handler = handler_of(call, errhandler);
+  set_handler(call, call.communicator(comm), errhandler, /*for_windows=*/false);
   return MPI_SUCCESS;
 }
 
@@ -63,13 +80,35 @@ int errhandler_free(Call& call, MPI_Errhandler* errhandler) {
   return MPI_SUCCESS;
 }
 
-/// Fails with the code. If the handler returns, the stub turns that into MPI_SUCCESS.
 int comm_call_errhandler(Call& call, MPI_Comm comm, int errorcode) {
   static_cast<void>(call.communicator(comm));
-  if (errorcode < 0) fail(MPI_ERR_ARG, "the error code {} is negative", errorcode);
-  const ErrorCodes& codes = call.self().error_codes;
-  const std::string_view text = codes.known(errorcode) ? codes.text(errorcode) : "";
-  fail(errorcode, "the program raised the error {}{}{}", errorcode, text.empty() ? "" : ", ", text);
+  raise_code(call, errorcode);
+}
+
+int win_create_errhandler(Call& call, MPI_Win_errhandler_function* win_errhandler_fn,
+                          MPI_Errhandler* errhandler) {
+  required(win_errhandler_fn, "win_errhandler_fn");
+  comm_create_errhandler(call, reinterpret_cast<MPI_Comm_errhandler_function*>(win_errhandler_fn),
+                         errhandler);
+  handler_of(call, *errhandler)->for_windows = true;
+  return MPI_SUCCESS;
+}
+
+int win_set_errhandler(Call& call, MPI_Win win, MPI_Errhandler errhandler) {
+  set_handler(call, window_entry(call, win).window.communicator(), errhandler,
+              /*for_windows=*/true);
+  return MPI_SUCCESS;
+}
+
+int win_get_errhandler(Call& call, MPI_Win win, MPI_Errhandler* errhandler) {
+  MPI_Errhandler& result = required(errhandler, "errhandler");
+  result = hand_out(call, window_entry(call, win).window.communicator().error_handler);
+  return MPI_SUCCESS;
+}
+
+int win_call_errhandler(Call& call, MPI_Win win, int errorcode) {
+  window_entry(call, win);
+  raise_code(call, errorcode);
 }
 
 int error_class(Call& call, int errorcode, int* errorclass) {

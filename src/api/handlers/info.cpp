@@ -49,6 +49,14 @@ void check_hints(const Call& call, MPI_Info hints) {
   if (hints != MPI_INFO_NULL && hints != MPI_INFO_ENV) own_info(call, hints);
 }
 
+void take_hints(const Call& call, MPI_Info hints, Info& known) {
+  if (hints == MPI_INFO_NULL) return;
+  for (const InfoEntry& hint : contents(call, hints)) {
+    const auto entry = std::ranges::find(known, hint.key, &InfoEntry::key);
+    if (entry != known.end()) entry->value = hint.value;
+  }
+}
+
 int info_create(Call& call, MPI_Info* info) { return give(call, {}, info, "info"); }
 
 int info_create_env(Call& call, int /*argc*/, char** /*argv*/, MPI_Info* info) {

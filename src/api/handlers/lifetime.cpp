@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "api/requests.hpp"
+#include "api/windows.hpp"
 #include "collectives/collective.hpp"
 #include "support/clock.hpp"
 
@@ -22,6 +23,10 @@ int init_thread(Call& call, int* /*argc*/, char*** /*argv*/, int required_level,
   }
   if (provided != nullptr) *provided = self.thread_level;
   self.main_thread = call.calling_thread();
+  const vmpi_services& services = *reinterpret_cast<const vmpi_services*>(call.raw().words[0]);
+  self.services = services;
+  self.agent.globals().open(
+      call.here(), {services.rendezvous, services.program_headers, services.program_header_count});
   self.phase.store(Phase::running);
   self.ordinary.store(!self.shared.turnstile);
   return MPI_SUCCESS;
@@ -34,6 +39,7 @@ int init(Call& call, int* argc, char*** argv) {
 int finalize(Call& call) {
   RankState& self = call.self();
   delete_attributes(call, MPI_COMM_SELF);
+  check_epochs_closed(call);
   if (self.notified_barriers != 0)
     fail(MPI_ERR_OTHER, "this rank has notified a barrier, and has not waited for it");
   // In a context of its own, so that it never completes a barrier that another rank is left in.

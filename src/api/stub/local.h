@@ -3,11 +3,30 @@
 #ifndef VMPI_API_STUB_LOCAL_H
 #define VMPI_API_STUB_LOCAL_H
 
+#include <link.h>
 #include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 #include "api/stub/calls.h"
+
+static struct vmpi_services own_services(void) {
+  return (struct vmpi_services){aligned_alloc, free, &_r_debug, (const void*)getauxval(AT_PHDR),
+                                getauxval(AT_PHNUM)};
+}
+
+static int init(int* argc, char*** argv) {
+  const struct vmpi_services services = own_services();
+  struct vmpi_call call = {.words = {(uintptr_t)&services}};
+  return finish(&call, enter(&call)->Init(&call, argc, argv));
+}
+
+static int init_thread(int* argc, char*** argv, int required, int* provided) {
+  const struct vmpi_services services = own_services();
+  struct vmpi_call call = {.words = {(uintptr_t)&services}};
+  return finish(&call, enter(&call)->Init_thread(&call, argc, argv, required, provided));
+}
 
 static int get_address(const void* location, MPI_Aint* address) {
   if (!address) return raise_error(VMPI_Get_address, MPI_ERR_ARG, "address is a null pointer");
@@ -59,6 +78,12 @@ static int comm_get_attr(MPI_Comm comm, int keyval, void* attribute_val, int* fl
 static int comm_call_errhandler(MPI_Comm comm, int errorcode) {
   struct vmpi_call call;
   const int result = finish(&call, enter(&call)->Comm_call_errhandler(&call, comm, errorcode));
+  return result == errorcode ? MPI_SUCCESS : result;
+}
+
+static int win_call_errhandler(MPI_Win win, int errorcode) {
+  struct vmpi_call call;
+  const int result = finish(&call, enter(&call)->Win_call_errhandler(&call, win, errorcode));
   return result == errorcode ? MPI_SUCCESS : result;
 }
 

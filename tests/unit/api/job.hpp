@@ -2,8 +2,11 @@
 #pragma once
 
 #include <doctest/doctest.h>
+#include <link.h>
+#include <sys/auxv.h>
 
 #include <atomic>
+#include <cstdlib>
 #include <deque>
 #include <functional>
 #include <string>
@@ -23,7 +26,7 @@ class Mpi {
 
   template <typename Entry, typename... Args>
   int operator()(Entry vmpi_entries::*entry, Args... args) const {
-    vmpi_call call{gate_.self, {}};
+    vmpi_call call{gate_.self, {reinterpret_cast<std::uintptr_t>(&services_)}};
     int result = (gate_.entries->*entry)(&call, args...);
     while (result < 0) result = gate_.entries->park(&call);
     return result;
@@ -43,6 +46,8 @@ class Mpi {
 
  private:
   vmpi_gate gate_;
+  vmpi_services services_{std::aligned_alloc, std::free, &_r_debug,
+                          reinterpret_cast<const void*>(getauxval(AT_PHDR)), getauxval(AT_PHNUM)};
 };
 
 using In = vmpi_entries;

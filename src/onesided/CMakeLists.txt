@@ -1,0 +1,1 @@
+vmpi_folder(onesided DEPENDS vmpi_collectives)
