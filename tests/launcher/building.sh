@@ -40,6 +40,11 @@ test_static() {
   done
 }
 
+test_static_private_broadcast() {
+  vmpicc -static-pie -I"$checkout/tests/mpi" "$checkout/tests/mpi/vmpi_only/private_broadcast.c" -o program
+  expect 0 vmpirun -n 4 ./program
+}
+
 test_shared_library() {
   vmpicc -shared -fPIC -Dmain=greet "$hello_c" -o libgreet.so
   echo 'int greet(int, char**); int main(int c, char** v) { return greet(c, v); }' >main.c

@@ -28,3 +28,12 @@ test_particles() {
   same_in_all_layouts particles 500 150
   has result '^500 particles, checksum [1-9]'
 }
+
+test_hash_table() {
+  local layout
+  for layout in '-n 1' "${layouts[@]}"; do
+    # shellcheck disable=SC2086
+    expect 0 vmpirun $layout hash_table 2000
+    has out '^2000 keys .* 0 counts are wrong'
+  done
+}

@@ -36,4 +36,17 @@ TEST_CASE("unimplemented") {
                  MPI_ERRCODES_IGNORE);
 }
 
+TEST_CASE("outside_window") {
+  MPI_Win win;
+  MPI_Win_create(data, sizeof data, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+  MPI_Win_fence(0, win);
+  if (my_rank == culprit) MPI_Put(data, 1, MPI_BYTE, 0, 4711, 1, MPI_BYTE, win);
+}
+
+TEST_CASE("open_epoch") {
+  MPI_Win win;
+  MPI_Win_create(data, sizeof data, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+  if (my_rank == culprit) MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, win);
+}
+
 int main(int argc, char** argv) { return run_program(argc, argv); }
