@@ -91,7 +91,8 @@ Words encode(T record, const Words& trailing = {}) {
 
 /// One sound record of each kind, for the input to damage: no fuzzer guesses a whole one.
 std::vector<Words> sound_records() {
-  const auto fragment = [](Access::Kind kind, MPI_Op op, std::uint16_t flags, const Words& trailing) {
+  const auto fragment = [](Access::Kind kind, MPI_Op op, std::uint16_t flags,
+                           const Words& trailing) {
     return encode(FragmentRecord{.span = {8, 56},
                                  .strips = 1,
                                  .op = number_of(op),

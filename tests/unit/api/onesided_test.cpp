@@ -46,7 +46,8 @@ TEST_CASE("complete means delivered, after a flush, an unlock or a fence") {
       mpi(&In::Put, values.data(), length, MPI_LONG, target, scalars, length, MPI_LONG, win);
       mpi(&In::Accumulate, values.data(), length, MPI_LONG, target, scalars + length, length,
           MPI_LONG, MPI_MAX, win);
-      for (int i = 0; i < scalars; ++i) mpi(&In::Put, &round, 1, MPI_LONG, target, i, 1, MPI_LONG, win);
+      for (int i = 0; i < scalars; ++i)
+        mpi(&In::Put, &round, 1, MPI_LONG, target, i, 1, MPI_LONG, win);
 
       if (fenced) mpi(&In::Win_fence, MPI_MODE_NOSUCCEED, win);
       if (round % 3 == 1) mpi(&In::Win_flush, target, win);
@@ -61,7 +62,8 @@ TEST_CASE("complete means delivered, after a flush, an unlock or a fence") {
   CHECK(late == 0);
 }
 
-TEST_CASE("thousands of fetches reach their target before any answer is read, and keep their order") {
+TEST_CASE(
+    "thousands of fetches reach their target before any answer is read, and keep their order") {
   constexpr long fetches = 5000;
   std::array<long, 2> counters{};
   std::vector<long> tickets(fetches, -1);
@@ -71,7 +73,8 @@ TEST_CASE("thousands of fetches reach their target before any answer is read, an
     if (mpi.rank == 0) {
       const long one = 1;
       mpi(&In::Win_lock, MPI_LOCK_SHARED, 1, 0, win);
-      for (long& ticket : tickets) mpi(&In::Fetch_and_op, &one, &ticket, MPI_LONG, 1, 0, MPI_SUM, win);
+      for (long& ticket : tickets)
+        mpi(&In::Fetch_and_op, &one, &ticket, MPI_LONG, 1, 0, MPI_SUM, win);
       while (std::atomic_ref(counters[1]).load() != fetches) std::this_thread::yield();
       answered_early = fetches - std::ranges::count(tickets, -1);
       mpi(&In::Win_unlock, 1, win);
