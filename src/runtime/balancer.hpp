@@ -29,7 +29,8 @@ class Balancer {
   /// Answers a request for work, if there is one.
   void answer();
 
-  void on_tick(Time now);
+  /// Only when the worker has no tasks or deferred work left.
+void on_tick(Time now);
 
  private:
   void watch_busiest(Time now);

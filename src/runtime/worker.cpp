@@ -127,7 +127,6 @@ void Worker::hand_over(Fiber& fiber, Worker& destination) {
   fiber.brings_rank_ = &fiber == rank.first_fiber_.load();
   if (fiber.brings_rank_) {
     if (rank.resident_ != nullptr) rank.resident_->leave(*this);
-    do_deferred();
     // From here on the state is the destination's. Packets that still come here are forwarded.
     rank.worker_.store(&destination, std::memory_order_release);
   }
@@ -140,6 +139,7 @@ void Worker::serve() {
   poll_process();
   if (const unsigned ticks = ticks_.exchange(0, std::memory_order_relaxed)) serve_tick(ticks);
   balancer_.answer();
+  run_tasks();
 }
 
 void Worker::serve_tick(unsigned ticks) {
@@ -153,7 +153,7 @@ void Worker::serve_tick(unsigned ticks) {
   const Time now = Clock::now();
   wake_overdue(now);
   do_deferred();
-  balancer_.on_tick(now);
+balancer_.on_tick(now);
 }
 
 void Worker::do_deferred() {
