@@ -25,9 +25,8 @@ std::size_t share_mappings(const Scheduler& scheduler, const Executable& executa
   constexpr std::size_t ample = 128;
   if (share >= ample) return share;
 
-  // Two for each file, the stack, and the one in which ld.so keeps its records.
-  const std::size_t needed =
-      2 * count_objects(executable, environment) + (executable.interpreter ? 2 : 1);
+  // Two for each file, and the stack.
+  const std::size_t needed = 2 * count_objects(executable, environment) + 1;
   if (share >= needed) return share;
   throw std::runtime_error(fmt::format(
       "{} ranks of {} need {} memory mappings each, but vm.max_map_count is {}, enough for {}: "

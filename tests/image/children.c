@@ -1,4 +1,5 @@
 // A rank's children inherit from it, and from no other rank.
+#include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/resource.h>
@@ -75,6 +76,21 @@ TEST_CASE("a forked child has a copy of memory, and a heap that grows and shrink
   }
   CHECK_EQ(status_of(child), W_EXITCODE(my_rank, 0));
   CHECK_EQ(value, my_rank);
+}
+
+static void* read_clock(void* result) {
+  return (void*)(long)clock_gettime(CLOCK_MONOTONIC, result);
+}
+
+TEST_CASE("a forked child can have threads") {
+  const pid_t child = fork();
+  if (child == 0) {
+    pthread_t thread;
+    struct timespec now = {0, 0};
+    if (pthread_create(&thread, NULL, read_clock, &now) == 0) pthread_join(thread, NULL);
+    _exit(now.tv_sec == 0 && now.tv_nsec == 0);
+  }
+  CHECK_EQ(status_of(child), 0);
 }
 
 TEST_CASE("wait finds only the rank's own children, and SIGCHLD tells of them") {

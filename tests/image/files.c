@@ -1,5 +1,6 @@
 // Each rank has its own descriptors, directory, umask, locks and /proc/self.
 #include <dirent.h>
+#include <pty.h>
 #include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -139,6 +140,16 @@ TEST_CASE("a descriptor travels through a socket") {
   CHECK(received != ends[1]);
   put(received, "y");
   CHECK(read(ends[0], &byte, 1) == 1 && byte == 'y');
+}
+
+TEST_CASE("both ends of a pseudo-terminal are the rank's") {
+  int master = -1;
+  int slave = -1;
+  char line[8] = "";
+  CHECK_EQ(openpty(&master, &slave, NULL, NULL, NULL), 0);
+  put(master, "typed\n");
+  CHECK_EQ(read(slave, line, sizeof line), 6);
+  CHECK_TEXT(line, "typed\n");
 }
 
 TEST_CASE("a long read of a memory device is never cut short") {

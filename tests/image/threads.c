@@ -73,7 +73,7 @@ static void* spin_until_signalled(void* unused) {
 }
 
 TEST_CASE("pthread_kill reaches the thread, even while it spins") {
-  (void)signal(SIGUSR1, note_thread);
+  sigaction(SIGUSR1, &(struct sigaction){.sa_handler = note_thread}, NULL);
   const pthread_t thread = start(spin_until_signalled, NULL);
   CHECK_EQ(pthread_kill(thread, SIGUSR1), 0);
   const long id = (long)join(thread);

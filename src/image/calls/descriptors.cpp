@@ -147,6 +147,9 @@ long sys_ioctl(Thread& thread, int fd, unsigned request, std::uint64_t argument)
   switch (request) {
     case FIOCLEX: return sys_fcntl(thread, fd, F_SETFD, FD_CLOEXEC);
     case FIONCLEX: return sys_fcntl(thread, fd, F_SETFD, 0);
+    case TIOCGPTPEER:
+      return thread.process.adopt_descriptor(
+          host_call(SYS_ioctl, file->host.get(), request, argument));
     case FIOASYNC: return -EINVAL;
     // These carry a descriptor. Callers fall back on copying.
     case FICLONE:

@@ -29,20 +29,23 @@ File open_own_entry(Thread& thread, const HostPath& path) {
   return contents ? file_holding(*contents) : nullptr;
 }
 
+bool is_special_file(const HostPath& path) {
+  struct stat status {};
+  return host_call(SYS_newfstatat, path.directory, path.text.c_str(), &status, 0) == 0 &&
+         !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+}
+
 // Few opens block, and asking first would slow down all. So one that a tick finds waiting for the
 // other end of a FIFO, or for a device, starts over on a helper thread.
 long open_for_real(Thread& thread, const HostPath& path, int flags, mode_t mode) {
-  while (!thread.wait.offload) {
+  if (!thread.wait.offload) {
     std::optional<UmaskScope> umask;
     if ((flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE) umask.emplace(thread.process);
-    const long result = host_call_until_tick(
-        SYS_openat, as_arguments(path.directory, path.text.c_str(), flags | O_CLOEXEC, mode));
+    const Arguments attempt =
+        as_arguments(path.directory, path.text.c_str(), flags | O_CLOEXEC, mode);
+    const long result = host_call_until_tick(SYS_openat, attempt);
     if (result != -EINTR) return result;
-    struct stat status {};
-    if (host_call(SYS_newfstatat, path.directory, path.text.c_str(), &status, 0) == 0 &&
-        !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) {
-      break;
-    }
+    if (!is_special_file(path)) return host_call(SYS_openat, attempt);
   }
   const auto copy = std::make_shared<HostPath>(path);
   const Arguments arguments =

@@ -22,8 +22,7 @@ long poll_now(Process& process, std::vector<pollfd>& asked) {
     const File& file = files.emplace_back(process.descriptors.find(question.fd));
     real.push_back({file ? file->host.get() : -1, question.events, 0});
   }
-  while (host_call(SYS_poll, real.data(), real.size(), 0) == -EINTR) {
-  }
+  checked(host_call(SYS_poll, real.data(), real.size(), 0));
   for (std::size_t i = 0; i < asked.size(); ++i) {
     asked[i].revents = asked[i].fd >= 0 && !files[i] ? POLLNVAL : real[i].revents;
   }

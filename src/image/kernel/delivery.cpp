@@ -89,7 +89,10 @@ SignalAction use_action(Process& process, int signal) {
   if (!info || is_ignored(process, info->si_signo)) return;
   const SignalAction action = use_action(process, info->si_signo);
   lock.unlock();
-  if (action.handler == SignalAction::by_default) crash(thread, info->si_signo);
+  if (action.handler == SignalAction::by_default) {
+    const bool again = info->si_signo == thread.signals.fault_signal;
+    crash(thread, info->si_signo, again ? thread.signals.fault_address : 0);
+  }
   if (!enter_handler(thread, *info, action)) {
     crash(thread, SIGSEGV, thread.registers[REG_RSP] - sizeof(Registers::Extended));
   }
@@ -116,6 +119,8 @@ void deliver_fault(Thread& thread, const siginfo_t& info) {
   std::unique_lock lock(thread.process.mutex);
   const SignalAction action = use_action(thread.process, info.si_signo);
   lock.unlock();
+  thread.signals.fault_signal = info.si_signo;
+  thread.signals.fault_address = as_word(info.si_addr);
   const bool handled = action.handler > SignalAction::ignore &&
                        (thread.signals.blocked & signal_bit(info.si_signo)) == 0;
   if (!handled || !enter_handler(thread, info, action)) {

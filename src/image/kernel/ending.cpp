@@ -12,8 +12,9 @@ std::size_t overflowed_stack(const Regions& regions, Address fault, Address stac
   const std::optional<Region> guard = regions.from(fault);
   if (!guard || guard->protection != PROT_NONE) return 0;
   const std::optional<Region> stack = regions.from(guard->end);
-  // A push writes a little below the stack pointer, and a new frame anywhere above it.
-  const bool by_stack_pointer = fault + page_size >= stack_pointer;
+  // The stack pointer has gone into the guard, or a push was about to take it there.
+  const bool by_stack_pointer = stack_pointer + page_size >= regions.start_of(fault) &&
+                                stack_pointer < guard->end + page_size;
   const bool adjacent = stack && (stack->protection & PROT_WRITE) != 0;
   return by_stack_pointer && adjacent ? stack->end - guard->end : 0;
 }

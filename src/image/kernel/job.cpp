@@ -71,6 +71,11 @@ bool Job::is_virtual_id(int id) { return id >= lowest_process_id; }
 
 int Job::new_thread_id() { return lowest_thread_id + threads_made_++ % thread_id_range; }
 
+bool Job::is_news(const std::string& text) {
+  const std::lock_guard lock(told_mutex_);
+  return told_.insert(text).second;
+}
+
 cpu_set_t Job::cpus_of(int rank) const {
   const int available = CPU_COUNT(&cpus);
   const int usable = scheduler.worker_count();

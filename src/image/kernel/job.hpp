@@ -6,6 +6,8 @@
 #include <array>
 #include <atomic>
 #include <memory>
+#include <mutex>
+#include <set>
 #include <shared_mutex>
 #include <vector>
 
@@ -30,6 +32,9 @@ struct Job {
   static bool is_virtual_id(int id);
 
   int new_thread_id();
+
+  /// True the first time for each text.
+  bool is_news(const std::string& text);
 
   /// The CPUs that a rank is told it has: its share of the job's, and at least one.
   [[nodiscard]] cpu_set_t cpus_of(int rank) const;
@@ -58,6 +63,8 @@ struct Job {
  private:
   std::array<HostFd, 2> stream_readers_;
   std::atomic<unsigned> threads_made_{0};
+  std::mutex told_mutex_;
+  std::set<std::string> told_;
 };
 
 }  // namespace vmpi::image

@@ -59,11 +59,8 @@ Loaded Process::image() const {
   return loaded;
 }
 
-void Process::notice(const std::string& text) {
-  std::unique_lock lock(mutex);
-  if (std::exchange(last_notice_, text) == text) return;
-  lock.unlock();
-  job.observer.notice(rank.id(), text);
+void Process::notice(const std::string& text) const {
+  if (job.is_news(text)) job.observer.notice(rank.id(), text);
 }
 
 Thread* Process::find_thread(int thread_id) const {

@@ -31,8 +31,8 @@ struct Process {
   [[nodiscard]] rlimit limit(int resource) const;
   [[nodiscard]] Loaded image() const;
 
-  /// Tells the user, unless it is what they were told last.
-  void notice(const std::string& text);
+  /// Tells the user, unless any rank has told them the same.
+  void notice(const std::string& text) const;
 
   // These two need the mutex.
   [[nodiscard]] Thread* find_thread(int thread_id) const;
@@ -67,9 +67,6 @@ struct Process {
   Thread* survivor = nullptr;
   int exit_status = 0;
   bool crashed = false;
-
- private:
-  std::string last_notice_;
 };
 
 }  // namespace vmpi::image

@@ -65,6 +65,10 @@ struct ThreadSignals {
   SignalSet awaited = 0;  ///< by sigtimedwait
   PendingSignals pending;
 
+  /// Of the last fault that a handler was given. Handlers often end by raising its signal again.
+  int fault_signal = 0;
+  Address fault_address = 0;
+
   /// The mask to go back to after a call, such as ppoll, that waits under another.
   std::optional<SignalSet> saved;
   stack_t alternate_stack{nullptr, SS_DISABLE, 0};

@@ -26,7 +26,8 @@ namespace {
 constexpr long declined = -ENOSYS;
 
 // Ticks do not preempt the engine, where a rank that spins on the clock spends most of its time.
-bool should_trap() { return Worker::here()->needs_attention(); }
+// Worker::here would fail on a thread of a forked child, whose thread pointer is in no slot.
+bool should_trap() { return static_cast<Worker*>(anchored_worker())->needs_attention(); }
 
 long help_clock_gettime(clockid_t clock, timespec* time) {
   constexpr unsigned shared_clocks = 1U << CLOCK_REALTIME | 1U << CLOCK_MONOTONIC |

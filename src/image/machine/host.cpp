@@ -13,7 +13,9 @@ std::string CallError::explanation() const {
   return reason.empty() ? strerrordesc_np(number) : reason;
 }
 
-long host_call(long number, const Arguments& arguments) {
+namespace {
+
+long call_once(long number, const Arguments& arguments) {
   register std::uint64_t fourth asm("r10") = arguments[3];
   register std::uint64_t fifth asm("r8") = arguments[4];
   register std::uint64_t sixth asm("r9") = arguments[5];
@@ -23,6 +25,15 @@ long host_call(long number, const Arguments& arguments) {
                  "r"(sixth)
                : "rcx", "r11", "memory");
   return number;
+}
+
+}  // namespace
+
+long host_call(long number, const Arguments& arguments) {
+  // Some calls and file systems let a tick interrupt them despite SA_RESTART.
+  long result = call_once(number, arguments);
+  while (result == -EINTR && number != SYS_close) result = call_once(number, arguments);
+  return result;
 }
 
 long host_call_until_tick(long number, const Arguments& arguments) {

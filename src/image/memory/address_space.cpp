@@ -54,6 +54,11 @@ Address AddressSpace::map(Mapping mapping) {
   // Only loaders still say MAP_DENYWRITE. They map a whole object, then its segments over that.
   if ((mapping.flags & MAP_DENYWRITE) != 0) {
     if (overlays && install_merged(mapping)) return mapping.address;
+    // Small data is about to be read and then relocated. Copying it now spares each page a second
+    // fault, which would interrupt the other workers to flush their TLBs (startup of 64 ranks).
+    if (overlays && (mapping.protection & PROT_WRITE) != 0 && mapping.length <= 16 * page_size) {
+      mapping.flags |= MAP_POPULATE;
+    }
     if (!overlays && short_of_mappings() && (mapping.protection & PROT_WRITE) == 0) {
       mapping.protection = PROT_READ | PROT_EXEC;
       install(mapping, Region::Kind::file, true);
