@@ -14,4 +14,5 @@ endif()
 add_library(vmpi_image STATIC ${sources})
 target_link_libraries(vmpi_image PUBLIC vmpi_settings vmpi_runtime vmpi_support Threads::Threads)
 # Most of each file's compile time is the standard headers that they all include.
-set_target_properties(vmpi_image PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
+set_target_properties(vmpi_image PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8
+  UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
