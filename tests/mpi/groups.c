@@ -126,11 +126,20 @@ TEST_CASE("comparison looks at members and order, not at how a group was made") 
   MPI_Group_range_incl(backwards, 1, range, &forwards);
   CHECK_EQ(compare(world, forwards), MPI_IDENT);
   CHECK_EQ(compare(world, backwards), world_size > 1 ? MPI_SIMILAR : MPI_IDENT);
-  int translated = 0;
-  MPI_Group_translate_ranks(world, 1, (int[]){MPI_PROC_NULL}, backwards, &translated);
-  CHECK_EQ(translated, MPI_PROC_NULL);
   MPI_Group_free(&backwards);
   MPI_Group_free(&forwards);
+
+  MPI_Group all_but_first;
+  MPI_Group_excl(world, 1, (int[]){0}, &all_but_first);
+  CHECK_EQ(compare(world, all_but_first), MPI_UNEQUAL);
+  MPI_Group_free(&all_but_first);
+}
+
+TEST_CASE("no members make MPI_GROUP_EMPTY, and MPI_PROC_NULL translates to itself") {
+  CHECK(group_of((List){NULL, 0}) == MPI_GROUP_EMPTY);
+  int translated = 0;
+  MPI_Group_translate_ranks(world, 1, (int[]){MPI_PROC_NULL}, world, &translated);
+  CHECK_EQ(translated, MPI_PROC_NULL);
 }
 
 TEST_CASE("a communicator's group outlives it") {
