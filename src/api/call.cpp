@@ -25,11 +25,15 @@ TypeEntry& Call::derived_type(MPI_Datatype handle) const {
   if (const Datatype* predefined = Datatype::predefined(handle)) {
     fail(MPI_ERR_TYPE, "{} is a predefined datatype", predefined->name());
   }
+  if (const Datatype* marker = Datatype::marker(handle)) {
+    fail(MPI_ERR_TYPE, "{} only marks a bound in a struct datatype", marker->name());
+  }
   refuse_handle(MPI_ERR_TYPE, "datatype", handle, MPI_DATATYPE_NULL, "MPI_DATATYPE_NULL");
 }
 
 const Datatype& Call::type(MPI_Datatype handle) const {
   const Datatype* predefined = Datatype::predefined(handle);
+  if (predefined == nullptr) predefined = Datatype::marker(handle);
   return predefined != nullptr ? *predefined : *derived_type(handle).type;
 }
 

@@ -7,7 +7,7 @@
 namespace vmpi::api {
 
 enum class HandleKind : std::uintptr_t {
-  communicator = 1,
+  communicator = 1,  // 0 is for MPI_LB and MPI_UB
   group,
   datatype,
   op,

@@ -22,6 +22,11 @@ class Datatype : public Counted {
     return index < predefined_table.size() ? predefined_table[index] : nullptr;
   }
 
+  /// Null unless `handle` is MPI_LB or MPI_UB, which hold no data and set one bound of a struct.
+  static const Datatype* marker(MPI_Datatype handle) {
+    return handle == MPI_LB ? lower_marker : handle == MPI_UB ? upper_marker : nullptr;
+  }
+
   /// MPI_BYTE.
   static const Datatype& bytes() { return *predefined_table[index_of(MPI_BYTE)]; }
 
@@ -74,11 +79,14 @@ class Datatype : public Counted {
            reinterpret_cast<std::uintptr_t>(MPI_DATATYPE_NULL);
   }
   static Table make_predefined();
+  static const Datatype* make_marker(MPI_Datatype handle, const char* name);
 
   explicit Datatype(const TypeMap& basic);
   void set_map(const TypeMap& map);
 
   [[gnu::visibility("hidden")]] static const Table predefined_table;
+  static const Datatype* const lower_marker;
+  static const Datatype* const upper_marker;
 
   bool dense_ = false;
   Representation representation_ = Representation::opaque;

@@ -58,7 +58,7 @@ auto basics() {
       integer<unsigned>(MPI_UNSIGNED, "MPI_UNSIGNED"),
       integer<long>(MPI_LONG, "MPI_LONG"),
       integer<unsigned long>(MPI_UNSIGNED_LONG, "MPI_UNSIGNED_LONG"),
-      integer<long long>(MPI_LONG_LONG, "MPI_LONG_LONG"),
+      integer<long long>(MPI_LONG_LONG, "MPI_LONG_LONG_INT"),
       integer<unsigned long long>(MPI_UNSIGNED_LONG_LONG, "MPI_UNSIGNED_LONG_LONG"),
       integer<std::int8_t>(MPI_INT8_T, "MPI_INT8_T"),
       integer<std::uint8_t>(MPI_UINT8_T, "MPI_UINT8_T"),
@@ -76,7 +76,7 @@ auto basics() {
       scalar<float>(MPI_FLOAT, "MPI_FLOAT", real32),
       scalar<double>(MPI_DOUBLE, "MPI_DOUBLE", real64),
       scalar<long double>(MPI_LONG_DOUBLE, "MPI_LONG_DOUBLE", long_double),
-      complex<float>(MPI_C_FLOAT_COMPLEX, "MPI_C_FLOAT_COMPLEX", complex32),
+      complex<float>(MPI_C_FLOAT_COMPLEX, "MPI_C_COMPLEX", complex32),
       complex<double>(MPI_C_DOUBLE_COMPLEX, "MPI_C_DOUBLE_COMPLEX", complex64),
       complex<long double>(MPI_C_LONG_DOUBLE_COMPLEX, "MPI_C_LONG_DOUBLE_COMPLEX",
                            long_double_complex),
@@ -152,6 +152,20 @@ Datatype::Table Datatype::make_predefined() {
   }
   return table;
 }
+
+const Datatype* Datatype::make_marker(MPI_Datatype handle, const char* name) {
+  TypeMap map;
+  map.lower_marked = handle == MPI_LB;
+  map.upper_marked = handle == MPI_UB;
+  auto* type = new Datatype(map);
+  type->make_permanent();
+  type->handle_ = handle;
+  type->name_ = name;
+  return type;
+}
+
+const Datatype* const Datatype::lower_marker = make_marker(MPI_LB, "MPI_LB");
+const Datatype* const Datatype::upper_marker = make_marker(MPI_UB, "MPI_UB");
 
 // Ahead of ordinary static initializers, which may therefore use it.
 [[gnu::init_priority(101)]] const Datatype::Table Datatype::predefined_table = make_predefined();

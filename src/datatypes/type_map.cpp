@@ -45,14 +45,14 @@ TypeMap TypeMap::shifted(std::int64_t displacement) const {
 TypeMap TypeMap::resized(std::int64_t lower_bound, std::int64_t extent) const {
   TypeMap result = *this;
   result.bounds = {lower_bound, checked::add(lower_bound, extent)};
-  result.marked = true;
+  result.lower_marked = result.upper_marked = true;
   return result;
 }
 
 TypeMap TypeMap::padded() const {
   TypeMap result = *this;
   const std::int64_t excess = bounds.extent() % alignment;
-  if (!marked && excess != 0) {
+  if (!upper_marked && excess > 0) {
     result.bounds = checked_bounds(bounds.lower, checked::add(bounds.upper, alignment - excess));
   }
   return result;
@@ -73,12 +73,17 @@ TypeMap TypeMap::repeated(std::int64_t count, std::int64_t stride, SequenceStore
 
 void Concatenation::append(const TypeMap& part) {
   if (part.empty()) return;
-  if (whole_.empty() || (part.marked && !whole_.marked)) {
-    whole_.bounds = part.bounds;
-    whole_.marked = part.marked;
-  } else if (part.marked == whole_.marked) {
-    whole_.bounds = hull(whole_.bounds, part.bounds);
-  }
+  const Bounds old = whole_.empty() ? part.bounds : whole_.bounds;
+  const auto choose = [](std::int64_t outer, std::int64_t first, bool first_marked,
+                         std::int64_t second, bool second_marked) {
+    return first_marked == second_marked ? outer : first_marked ? first : second;
+  };
+  whole_.bounds = checked_bounds(choose(std::min(old.lower, part.bounds.lower), old.lower,
+                                        whole_.lower_marked, part.bounds.lower, part.lower_marked),
+                                 choose(std::max(old.upper, part.bounds.upper), old.upper,
+                                        whole_.upper_marked, part.bounds.upper, part.upper_marked));
+  whole_.lower_marked |= part.lower_marked;
+  whole_.upper_marked |= part.upper_marked;
 
   if (part.size == 0) return;
   if (whole_.size == 0) {

@@ -23,7 +23,8 @@ struct TypeMap {
   Bounds bounds;
   /// Whether the bounds are the standard's lb_marker and ub_marker. Those are sticky: in any type
   /// made from this one, they override the data.
-  bool marked = false;
+  bool lower_marked = false;
+  bool upper_marked = false;
   std::int64_t alignment = 1;
   std::int64_t basic_elements = 0;
   /// The displacement of the first byte of data, where `pattern` starts.
@@ -32,7 +33,7 @@ struct TypeMap {
 
   static TypeMap basic(std::int64_t size, std::int64_t alignment);
 
-  [[nodiscard]] bool empty() const { return size == 0 && !marked; }
+  [[nodiscard]] bool empty() const { return size == 0 && !lower_marked && !upper_marked; }
 
   [[nodiscard]] TypeMap shifted(std::int64_t displacement) const;
   [[nodiscard]] TypeMap resized(std::int64_t lower_bound, std::int64_t extent) const;

@@ -111,6 +111,11 @@ static bool is_named(MPI_Datatype type, const char* expected) {
   return strcmp(name, expected) == 0 && length == (int)strlen(expected);
 }
 
+TEST_CASE("a datatype with two names gives the older one") {
+  CHECK(is_named(MPI_LONG_LONG, "MPI_LONG_LONG_INT"));
+  CHECK(is_named(MPI_C_FLOAT_COMPLEX, "MPI_C_COMPLEX"));
+}
+
 TEST_CASE("a name belongs to one rank and dies with its handle") {
   if (my_rank == 0) MPI_Type_set_name(MPI_FLOAT, "single");
   MPI_Barrier(MPI_COMM_WORLD);
