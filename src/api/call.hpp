@@ -65,8 +65,11 @@ class Call {
   [[nodiscard]] TypeEntry& derived_type(MPI_Datatype handle) const;
 
   [[nodiscard]] Buffer buffer(const void* address, MPI_Count count, MPI_Datatype handle) const {
-    if (count < 0) [[unlikely]]
-      fail(MPI_ERR_COUNT, "the count {} is negative", count);
+    if (count <= 0) [[unlikely]] {
+      if (count < 0) fail(MPI_ERR_COUNT, "the count {} is negative", count);
+      // The standard wants a valid datatype even for no data, but programs often leave it out.
+      if (handle == MPI_DATATYPE_NULL) return {};
+    }
     const Datatype& elements = committed_type(handle);
     const Buffer data = Buffer::of(address, count, elements);
     if (address_of(address) <= address_of(MPI_IN_PLACE)) [[unlikely]]

@@ -51,6 +51,8 @@ vmpi_gate Engine::gate(int rank) const { return {ranks_[rank].get(), &entries()}
 
 RecordReader& Engine::reader() const { return shared_->remote; }
 
+void Engine::note_several_hosts() { shared_->one_host = false; }
+
 bool Engine::progress() const {
   if (!shared_->turnstile->try_enter()) return false;
   Worker& worker = shared_->scheduler.worker(0);

@@ -35,6 +35,9 @@ class Engine {
   /// For the ports, in a job of several processes.
   [[nodiscard]] RecordReader& reader() const;
 
+  /// Says that the job's processes do not all have one clock. Call this before MPI_Init returns.
+  void note_several_hosts();
+
   /// For native mode, from any thread: moves messages on, unless a thread is in MPI and does so.
   /// Returns whether it had its turn.
   [[nodiscard]] bool progress() const;

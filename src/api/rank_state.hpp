@@ -32,6 +32,7 @@ struct Shared {
   Teams teams;
   onesided::Router router{scheduler};
   Remote remote{scheduler, router};
+  bool one_host = true;
   std::unique_ptr<Turnstile> turnstile{};  ///< only in native mode
 
   /// Any other kernel thread may yet call MPI, so waiting ones are no proof of deadlock.

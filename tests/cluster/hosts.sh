@@ -62,6 +62,7 @@ test_job_spans_three_hosts() {
   expect 0 "${across[@]}" -n 4 --workers 1 uname -n
   same "$(sort out | xargs)" 'host1 host1 host2 host3'
   expect 0 "${across[@]}" -n 8 "$(mpi_test storm)"
+  expect 0 "${across[@]}" -n 4 "$(mpi_test clock)"
   expect 0 "${across[@]}" -n 4 --native --interface eth0 "$(mpi_test message_sizes)"
   hosts_are_empty
 }

@@ -43,11 +43,10 @@ class Attributes {
                                   reinterpret_cast<void*>(destroy), extra_state}));
   }
 
+  /// Libraries free a key from its delete function, and so once for each object that has it.
   void free_key(int& keyval) {
-    if (std::exchange(key(keyval).freed, true)) {
-      fail(MPI_ERR_KEYVAL, "the key {} has been freed already", keyval);
-    }
-    release(std::exchange(keyval, MPI_KEYVAL_INVALID));
+    if (!std::exchange(key(keyval).freed, true)) release(keyval);
+    keyval = MPI_KEYVAL_INVALID;
   }
 
   std::optional<void*> get(Handle object, int keyval) {
@@ -182,7 +181,7 @@ std::optional<int> predefined_value(const RankState& self, int keyval) {
     case MPI_TAG_UB: return INT_MAX;
     case MPI_IO: return MPI_ANY_SOURCE;
     case MPI_HOST: return MPI_PROC_NULL;
-    case MPI_WTIME_IS_GLOBAL: return 1;
+    case MPI_WTIME_IS_GLOBAL: return self.shared.one_host ? 1 : 0;
     case MPI_APPNUM: return 0;
     case MPI_LASTUSEDCODE: return self.error_codes.last();
     case MPI_UNIVERSE_SIZE: return self.world->size();

@@ -38,8 +38,9 @@ int comm_set_name(Call& call, MPI_Comm comm, const char* comm_name) {
 }
 
 int comm_get_name(Call& call, MPI_Comm comm, char* comm_name, int* resultlen) {
+  const char* name = comm == MPI_COMM_NULL ? "MPI_COMM_NULL" : call.communicator(comm).name.c_str();
   required(resultlen, "resultlen") =
-      store_string(call.communicator(comm).name, comm_name, MPI_MAX_OBJECT_NAME, "comm_name");
+      store_string(name, comm_name, MPI_MAX_OBJECT_NAME, "comm_name");
   return MPI_SUCCESS;
 }
 

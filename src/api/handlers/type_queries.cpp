@@ -28,7 +28,8 @@ int type_get_true_extent(Call& call, MPI_Datatype datatype, CountOut true_lb,
 }
 
 int type_get_name(Call& call, MPI_Datatype datatype, char* type_name, int* resultlen) {
-  std::string_view name = call.type(datatype).name();
+  std::string_view name =
+      datatype == MPI_DATATYPE_NULL ? "MPI_DATATYPE_NULL" : call.type(datatype).name();
   const auto& names = call.self().type_names;
   if (const auto found = names.find(datatype); found != names.end()) name = found->second;
   required(resultlen, "resultlen") =

@@ -70,6 +70,9 @@ std::string stub_body(const Function& function) {
     return fmt::format("return {}({});", function.handler, list(function, argument));
   }
   if (function.level == Level::missing) {
+    // The tool interface has no error handlers: a tool that is turned down lets the program run.
+    if (function.name == "T_init_thread") return "return MPI_T_ERR_CANNOT_INIT;";
+    if (function.name.starts_with("T_")) return "return MPI_T_ERR_NOT_INITIALIZED;";
     return fmt::format("return unimplemented({}, {});", enumerator(function),
                        error_object(function));
   }

@@ -108,6 +108,7 @@ void JobProcess::join() {
                                            fmt::join(layout.worker_of, ",")));
                }));
   if (!has_own_cores) scheduler_->note_shared_cores();
+  if (!roster_.network.one_host) engine_->note_several_hosts();
   scheduler_->keep_running();
 
   roster_.network.provider = options_.provider;

@@ -102,6 +102,7 @@ class Process {
       std::_Exit(refuse_together(*manager_, reason));
     }
     if (roster.core_sharers > usable_cpus()) scheduler_.note_shared_cores();
+    if (!roster.network.one_host) engine_.note_several_hosts();
     scheduler_.set_host(progress_);
     network_->attach(scheduler_, engine_.reader());
     member_.emplace(Member::Setting{.scheduler = scheduler_,
