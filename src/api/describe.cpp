@@ -53,6 +53,9 @@ struct Describer {
     return describe(*find(wait.request), true);
   }
   std::string operator()(const Split& wait) const { return describe(*find(wait.request), true); }
+  std::string operator()(const Distribute& wait) const {
+    return describe(*find(wait.request), true);
+  }
 
   std::string operator()(const Broadcasting& wait) const {
     return " for ranks to call MPI_Init" + describe(*find(wait.request), true);

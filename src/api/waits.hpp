@@ -60,6 +60,13 @@ struct Split {
   MPI_Comm* result;
 };
 
+/// MPI_Dist_graph_create, while edges are on their way.
+struct Distribute {
+  MPI_Request request;
+  MPI_Comm* result;
+  bool weighted;
+};
+
 /// The rank's Huddle.
 struct Huddled {
   MPI_Comm comm;
@@ -112,8 +119,9 @@ struct Abort {
 
 struct Wait {
   Function function;
-  std::variant<Completion, All, Any, Some, Probe, Split, Huddled, Notified, WindowMaking,
-               WindowFreeing, Synchronization, Broadcasting, Detach, Finalize, Yield, Abort>
+  std::variant<Completion, All, Any, Some, Probe, Split, Distribute, Huddled, Notified,
+               WindowMaking, WindowFreeing, Synchronization, Broadcasting, Detach, Finalize, Yield,
+               Abort>
       what;
 };
 
@@ -137,6 +145,7 @@ bool try_finish(Call& call, const Any& wait, Fiber* waiter);
 bool try_finish(Call& call, const Some& wait, Fiber* waiter);
 bool try_finish(Call& call, const Probe& wait, Fiber* waiter);
 bool try_finish(Call& call, const Split& wait, Fiber* waiter);
+bool try_finish(Call& call, const Distribute& wait, Fiber* waiter);
 bool try_finish(Call& call, const Notified& wait, Fiber* waiter);
 bool try_finish(Call& call, const WindowMaking& wait, Fiber* waiter);
 bool try_finish(Call& call, const WindowFreeing& wait, Fiber* waiter);

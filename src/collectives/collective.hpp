@@ -24,6 +24,7 @@ struct Arguments {
     scatter,
     allgather,
     alltoall,
+    neighbors,  ///< a block for each neighbour in the topology, in place of each member
     reduce,
     allreduce,
     reduce_scatter,

@@ -7,6 +7,7 @@
 
 #include "collectives/barriers.hpp"
 #include "collectives/trees.hpp"
+#include "communicators/topology.hpp"
 
 namespace vmpi {
 namespace {
@@ -102,6 +103,18 @@ void alltoall(Schedule& plan, const Blocks& outgoing, const Blocks& incoming) {
     plan.end_round();
   }
   plan.copy(outgoing[rank], incoming[rank]);
+}
+
+// In a periodic dimension of one or two ranks, both neighbours are the same rank. What goes up must
+// still arrive as the block from below (MPI 5.0, section 8.6), so it is sent first.
+void exchange_with_neighbors(Schedule& plan, const Blocks& outgoing, const Blocks& incoming) {
+  const Topology& topology = *plan.communicator().topology;
+  const std::span sources = topology.sources();
+  const std::span destinations = topology.destinations();
+  const int swap = std::holds_alternative<Grid>(topology.shape()) ? 1 : 0;
+  for (int i = 0; i < std::ssize(sources); ++i) plan.receive(incoming[i], sources[i]);
+  for (int i = 0; i < std::ssize(destinations); ++i)
+    plan.send(outgoing[i ^ swap], destinations[i ^ swap]);
 }
 
 /// Returns where the result is at the circle's first member.
@@ -242,6 +255,7 @@ void plan_collective(Schedule& plan) {
           plan, [&](int member) { return call.send[member]; }, call.receive[0], call.root);
     case Kind::allgather: return allgather(plan, call.send[0], call.receive);
     case Kind::alltoall: return alltoall(plan, call.send, call.receive);
+    case Kind::neighbors: return exchange_with_neighbors(plan, call.send, call.receive);
     case Kind::reduce: return reduce(plan, call.root);
     case Kind::barrier:
     case Kind::allreduce: return allreduce(plan);

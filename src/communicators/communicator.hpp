@@ -13,7 +13,7 @@
 
 namespace vmpi {
 
-struct Topology;
+class Topology;
 
 /// What MPI_Errhandler names. With no function it is the predefined handler `handle`.
 struct ErrorHandler : Counted {

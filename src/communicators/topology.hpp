@@ -32,8 +32,23 @@ struct Neighborhood {
   bool weighted = false;
 };
 
-struct Topology {
-  std::variant<Grid, Graph, Neighborhood> shape;
+/// A topology as one of its ranks sees it.
+class Topology {
+ public:
+  using Shape = std::variant<Grid, Graph, Neighborhood>;
+
+  Topology(Shape shape, int rank);
+
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+
+  /// The neighbours, in the order of a neighbourhood collective's blocks. A grid has two for each
+  /// dimension, the lower first, and MPI_PROC_NULL past an edge.
+  [[nodiscard]] std::span<const int> sources() const;
+  [[nodiscard]] std::span<const int> destinations() const;
+
+ private:
+  Shape shape_;
+  std::vector<int> adjacent_;  // in a grid or a whole graph
 };
 
 }  // namespace vmpi

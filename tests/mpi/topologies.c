@@ -152,4 +152,48 @@ TEST_CASE("a distributed graph gives back each rank's neighbours and weights") {
   }
 }
 
+TEST_CASE("edges reach the ranks at their ends, whoever names them") {
+  // Each rank names the edges from its partner: two to the next rank, and a loop.
+  const int after_partner = (partner + 1) % world_size;
+  const int destinations[] = {after_partner, after_partner, partner};
+  const int weights[] = {100 + partner, 1000, 10000};
+  MPI_Comm graph = MPI_COMM_NULL;
+  MPI_Dist_graph_create(MPI_COMM_WORLD, 2, (int[]){partner, partner}, (int[]){2, 1}, destinations,
+                        weights, MPI_INFO_NULL, 0, &graph);
+  CHECK_EQ(kind_of(graph), MPI_DIST_GRAPH);
+  int in[3];
+  int out[3];
+  int in_weights[3];
+  int out_weights[3];
+  int weighted = 0;
+  MPI_Dist_graph_neighbors_count(graph, &in[0], &out[0], &weighted);
+  CHECK(in[0] == 3 && out[0] == 3 && weighted);
+  MPI_Dist_graph_neighbors(graph, 3, in, in_weights, 3, out, out_weights);
+  for (int i = 0; i < 3; ++i) {
+    CHECK_EQ(in[i], in_weights[i] == 10000 ? my_rank : previous_rank);
+    CHECK_EQ(out[i], out_weights[i] == 10000 ? my_rank : next_rank);
+  }
+  CHECK_EQ(in_weights[0] + in_weights[1] + in_weights[2], 11100 + previous_rank);
+  CHECK_EQ(out_weights[0] + out_weights[1] + out_weights[2], 11100 + my_rank);
+  MPI_Comm_free(&graph);
+}
+
+TEST_CASE("one rank may name a whole graph, and another may be in none of its edges") {
+  // A star from rank 0 to the odd ranks.
+  const int rays = world_size / 2;
+  int* odd = allocate(rays, sizeof *odd);
+  for (int i = 0; i < rays; ++i) odd[i] = 2 * i + 1;
+  MPI_Comm star = MPI_COMM_NULL;
+  MPI_Dist_graph_create(MPI_COMM_WORLD, my_rank == world_size - 1, (int[]){0}, &rays, odd,
+                        MPI_UNWEIGHTED, MPI_INFO_NULL, 0, &star);
+  int got[3] = {-1, -1, -1};
+  MPI_Dist_graph_neighbors_count(star, &got[0], &got[1], &got[2]);
+  CHECK(got[0] == my_rank % 2 && got[1] == (my_rank == 0 ? rays : 0) && got[2] == 0);
+  int heard = -1;
+  MPI_Neighbor_allgather(&my_rank, 1, MPI_INT, &heard, 1, MPI_INT, star);
+  CHECK_EQ(heard, my_rank % 2 == 1 ? 0 : -1);
+  MPI_Comm_free(&star);
+  free(odd);
+}
+
 int main(int argc, char** argv) { return run_program(argc, argv); }

@@ -2,6 +2,7 @@
 #include "api/requests.hpp"
 #include "api/transfers.hpp"
 #include "collectives/collective.hpp"
+#include "communicators/topology.hpp"
 
 namespace vmpi::api {
 namespace {
@@ -12,7 +13,11 @@ using Kind = Arguments::Kind;
 class Layouts {
  public:
   Layouts(const Call& call, const Communicator& communicator)
-      : call_(call), communicator_(communicator) {}
+      : call_(call), communicator_(communicator), blocks_(communicator.size()) {}
+
+  /// For buffers that have a block for each neighbour, and not for each member.
+  [[nodiscard]] Layouts sources() const { return with_blocks_for(topology().sources()); }
+  [[nodiscard]] Layouts destinations() const { return with_blocks_for(topology().destinations()); }
 
   [[nodiscard]] int rank() const { return communicator_.rank(); }
 
@@ -25,7 +30,7 @@ class Layouts {
   }
 
   [[nodiscard]] Blocks single(const void* address, MPI_Count count, MPI_Datatype type) const {
-    return Blocks(call_.buffer(address, count, type));
+    return Blocks(first_block(address, count, type));
   }
 
   /// The same, or this rank's own block of `all` for MPI_IN_PLACE.
@@ -35,8 +40,8 @@ class Layouts {
   }
 
   [[nodiscard]] Blocks each(const void* address, MPI_Count count, MPI_Datatype type) const {
-    const Buffer first = call_.buffer(address, count, type);
-    return Blocks(first, count * call_.committed_type(type).extent());
+    const Buffer first = first_block(address, count, type);
+    return Blocks(first, count == 0 ? 0 : count * call_.committed_type(type).extent());
   }
 
   [[nodiscard]] Blocks each(const void* address, Counts counts, Counts displacements,
@@ -47,8 +52,8 @@ class Layouts {
 
   [[nodiscard]] Blocks each(const void* address, Counts counts, Counts displacements,
                             const MPI_Datatype* types) const {
-    required(types, "the array of datatypes");
-    // The standard wants a valid datatype even for no data, but programs often leave it out.
+    if (blocks_ > 0) required(types, "the array of datatypes");
+    // Programs often leave the datatypes of empty blocks unset.
     return listed(address, counts, displacements, 1,
                   [&](int member) { return counts[member] == 0 ? MPI_BYTE : types[member]; });
   }
@@ -71,13 +76,29 @@ class Layouts {
   [[nodiscard]] int size() const { return communicator_.size(); }
 
  private:
+  [[nodiscard]] const Topology& topology() const {
+    if (!communicator_.topology) fail(MPI_ERR_TOPOLOGY, "the communicator has no topology");
+    return *communicator_.topology;
+  }
+
+  [[nodiscard]] Layouts with_blocks_for(std::span<const int> neighbors) const {
+    Layouts layouts = *this;
+    layouts.blocks_ = static_cast<int>(neighbors.size());
+    return layouts;
+  }
+
+  /// A rank without neighbours needs no buffer.
+  [[nodiscard]] Buffer first_block(const void* address, MPI_Count count, MPI_Datatype type) const {
+    return call_.buffer(address, blocks_ == 0 && count > 0 ? 0 : count, type);
+  }
+
   template <typename TypeOf>
   Blocks listed(const void* address, Counts counts, Counts displacements, std::int64_t unit,
                 TypeOf type_of) const {
-    if (!counts || !displacements)
+    if (blocks_ > 0 && (!counts || !displacements))
       fail(MPI_ERR_ARG, "an array of counts or displacements is a null pointer");
     Blocks blocks;
-    for (int member = 0; member < size(); ++member) {
+    for (int member = 0; member < blocks_; ++member) {
       blocks.add(call_.buffer(pointer_to(address_of(address) + displacements[member] * unit),
                               counts[member], type_of(member)));
     }
@@ -86,6 +107,7 @@ class Layouts {
 
   const Call& call_;
   const Communicator& communicator_;
+  int blocks_;
 };
 
 // In these, `many...` stands for the arguments that lay out a block for each member.
@@ -123,6 +145,10 @@ Arguments alltoall_into(const Layouts& layouts, Blocks receive, const void* send
       .kind = Kind::alltoall, .in_place = sendbuf == MPI_IN_PLACE, .receive = std::move(receive)};
   if (!call.in_place) call.send = layouts.each(sendbuf, many...);
   return call;
+}
+
+Arguments among_neighbors(Blocks send, Blocks receive) {
+  return {.kind = Kind::neighbors, .send = std::move(send), .receive = std::move(receive)};
 }
 
 Arguments reduce_to(const Layouts& layouts, const void* sendbuf, void* recvbuf, MPI_Count count,
@@ -231,6 +257,29 @@ VMPI_COLLECTIVE(alltoallw,
     (SEND_V(const MPI_Datatype*, sdispls), RECEIVE_V(const MPI_Datatype*, rdispls),),
     alltoall_into(layouts, layouts.each(recvbuf, recvcounts, rdispls, recvtype),
                   sendbuf, sendcounts, sdispls, sendtype))
+
+VMPI_COLLECTIVE(neighbor_allgather, (SEND, RECEIVE,),
+    among_neighbors(layouts.destinations().single(sendbuf, sendcount, sendtype),
+                    layouts.sources().each(recvbuf, recvcount, recvtype)))
+
+VMPI_COLLECTIVE(neighbor_allgatherv, (SEND, RECEIVE_V(MPI_Datatype, displs),),
+    among_neighbors(layouts.destinations().single(sendbuf, sendcount, sendtype),
+                    layouts.sources().each(recvbuf, recvcounts, displs, recvtype)))
+
+VMPI_COLLECTIVE(neighbor_alltoall, (SEND, RECEIVE,),
+    among_neighbors(layouts.destinations().each(sendbuf, sendcount, sendtype),
+                    layouts.sources().each(recvbuf, recvcount, recvtype)))
+
+VMPI_COLLECTIVE(neighbor_alltoallv,
+    (SEND_V(MPI_Datatype, sdispls), RECEIVE_V(MPI_Datatype, rdispls),),
+    among_neighbors(layouts.destinations().each(sendbuf, sendcounts, sdispls, sendtype),
+                    layouts.sources().each(recvbuf, recvcounts, rdispls, recvtype)))
+
+VMPI_COLLECTIVE(neighbor_alltoallw,
+    (const void* sendbuf, Counts sendcounts, const MPI_Aint* sdispls, const MPI_Datatype* sendtype,
+     void* recvbuf, Counts recvcounts, const MPI_Aint* rdispls, const MPI_Datatype* recvtype,),
+    among_neighbors(layouts.destinations().each(sendbuf, sendcounts, sdispls, sendtype),
+                    layouts.sources().each(recvbuf, recvcounts, rdispls, recvtype)))
 
 VMPI_COLLECTIVE(reduce, (REDUCTION(MPI_Count, count), int root,),
     reduce_to(layouts, sendbuf, recvbuf, count, datatype, op, root))

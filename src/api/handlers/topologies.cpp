@@ -1,8 +1,10 @@
-// Virtual topologies. Ranks keep their order, so making one needs no communication.
+// Virtual topologies. Ranks keep their order, so only MPI_Dist_graph_create has to communicate.
+#include <climits>
 #include <numeric>
 
 #include "api/arguments.hpp"
-#include "api/call.hpp"
+#include "api/requests.hpp"
+#include "collectives/edge_exchange.hpp"
 #include "communicators/group_algebra.hpp"
 #include "communicators/topology.hpp"
 
@@ -12,7 +14,7 @@ namespace {
 template <typename Shape>
 const Shape& shape_of(const Call& call, MPI_Comm comm, const char* description) {
   const Topology* topology = call.communicator(comm).topology.get();
-  const Shape* shape = topology != nullptr ? std::get_if<Shape>(&topology->shape) : nullptr;
+  const Shape* shape = topology != nullptr ? std::get_if<Shape>(&topology->shape()) : nullptr;
   if (shape == nullptr) fail(MPI_ERR_TOPOLOGY, "the communicator has no {} topology", description);
   return *shape;
 }
@@ -29,13 +31,13 @@ const Neighborhood& neighborhood_of(const Call& call, MPI_Comm comm) {
 
 /// `members` gives their ranks in the parent. Only the first of them in a process calls it.
 template <typename Members>
-MPI_Comm make(const Call& call, const Communicator& parent, ContextId context, Topology topology,
-              Members members) {
+MPI_Comm make(const Call& call, const Communicator& parent, ContextId context,
+              Topology::Shape shape, Members members) {
   auto team = call.self().shared.teams.join(context, [&] {
     return std::make_shared<const Group>(including(*parent.group(), members()));
   });
   Communicator& communicator = call.add_communicator(parent, std::move(team));
-  communicator.topology = std::make_shared<const Topology>(std::move(topology));
+  communicator.topology = std::make_shared<const Topology>(std::move(shape), communicator.rank());
   return communicator.handle;
 }
 
@@ -43,10 +45,10 @@ int rank_among_first(const Communicator& parent, int size) {
   return parent.rank() < size ? parent.rank() : MPI_UNDEFINED;
 }
 
-MPI_Comm make_of_first(const Call& call, Communicator& parent, int size, Topology topology) {
+MPI_Comm make_of_first(const Call& call, Communicator& parent, int size, Topology::Shape shape) {
   const ContextId context = parent.next_context();
   if (parent.rank() >= size) return MPI_COMM_NULL;
-  return make(call, parent, context, std::move(topology), [size] {
+  return make(call, parent, context, std::move(shape), [size] {
     std::vector<int> ranks(size);
     std::iota(ranks.begin(), ranks.end(), 0);
     return ranks;
@@ -93,6 +95,26 @@ std::vector<int> read_weights(const int* weights, int count, const char* name) {
   return {weights, weights + count};
 }
 
+std::vector<EdgeExchange::Edge> read_edges(int size, int n, const int* sources, const int* degrees,
+                                           const int* destinations, const int* weights) {
+  const std::vector<int> from = read_ranks(sources, n, size, "sources");
+  int count = 0;
+  for (const int degree : required_array(degrees, n, "degrees")) {
+    if (degree < 0) fail(MPI_ERR_ARG, "degrees holds the negative degree {}", degree);
+    if (degree > INT_MAX - count) fail(MPI_ERR_ARG, "the degrees add up to more than {}", INT_MAX);
+    count += degree;
+  }
+  const std::vector<int> to = read_ranks(destinations, count, size, "destinations");
+  std::vector<int> weight = read_weights(weights, count, "weights");
+  weight.resize(count);
+  std::vector<EdgeExchange::Edge> edges;
+  for (int i = 0, next = 0; i < n; ++i) {
+    for (const int end = next + degrees[i]; next < end; ++next)
+      edges.push_back({from[i], to[next], weight[next]});
+  }
+  return edges;
+}
+
 /// Copies as many as there is room for.
 void store(std::span<const int> values, int* to, int room, const char* name) {
   const int count = std::min(room, static_cast<int>(values.size()));
@@ -106,7 +128,8 @@ int dimension_count(const Grid& grid) { return static_cast<int>(grid.dimensions(
 int topo_test(Call& call, MPI_Comm comm, int* status) {
   constexpr int kinds[] = {MPI_CART, MPI_GRAPH, MPI_DIST_GRAPH};
   const Topology* topology = call.communicator(comm).topology.get();
-  required(status, "status") = topology != nullptr ? kinds[topology->shape.index()] : MPI_UNDEFINED;
+  required(status, "status") =
+      topology != nullptr ? kinds[topology->shape().index()] : MPI_UNDEFINED;
   return MPI_SUCCESS;
 }
 
@@ -119,9 +142,9 @@ int dims_create(Call& /*call*/, int nnodes, int ndims, int* dims) {
 int cart_create(Call& call, MPI_Comm comm_old, int ndims, const int* dims, const int* periods,
                 int /*reorder*/, MPI_Comm* comm_cart) {
   Communicator& parent = call.communicator(comm_old);
+  required(comm_cart, "comm_cart") = MPI_COMM_NULL;
   const Grid grid = read_grid(parent, ndims, dims, periods);
-  MPI_Comm& result = required(comm_cart, "comm_cart");
-  result = make_of_first(call, parent, grid.size(), {grid});
+  *comm_cart = make_of_first(call, parent, grid.size(), grid);
   return MPI_SUCCESS;
 }
 
@@ -139,7 +162,7 @@ int cart_sub(Call& call, MPI_Comm comm, const int* remain_dims, MPI_Comm* newcom
   const std::span keep = required_array(remain_dims, dimension_count(grid), "remain_dims");
   MPI_Comm& result = required(newcomm, "newcomm");
   const int corner = grid.slice_corner(parent.rank(), keep);
-  result = make(call, parent, derive_context(parent.next_context(), corner), {grid.slice(keep)},
+  result = make(call, parent, derive_context(parent.next_context(), corner), grid.slice(keep),
                 [&] { return grid.slice_ranks(corner, keep); });
   return MPI_SUCCESS;
 }
@@ -191,7 +214,7 @@ int graph_create(Call& call, MPI_Comm comm_old, int nnodes, const int* index, co
                  int /*reorder*/, MPI_Comm* comm_graph) {
   Communicator& parent = call.communicator(comm_old);
   MPI_Comm& result = required(comm_graph, "comm_graph");
-  result = make_of_first(call, parent, nnodes, {read_graph(parent, nnodes, index, edges)});
+  result = make_of_first(call, parent, nnodes, read_graph(parent, nnodes, index, edges));
   return MPI_SUCCESS;
 }
 
@@ -243,8 +266,34 @@ int dist_graph_create_adjacent(Call& call, MPI_Comm comm_old, int indegree, cons
   neighborhood.out.weights = read_weights(destweights, outdegree, "destweights");
   neighborhood.weighted = sourceweights != MPI_UNWEIGHTED || destweights != MPI_UNWEIGHTED;
   MPI_Comm& result = required(comm_dist_graph, "comm_dist_graph");
-  result = make_of_first(call, parent, parent.size(), {std::move(neighborhood)});
+  result = make_of_first(call, parent, parent.size(), std::move(neighborhood));
   return MPI_SUCCESS;
+}
+
+int dist_graph_create(Call& call, MPI_Comm comm_old, int n, const int* sources, const int* degrees,
+                      const int* destinations, const int* weights, MPI_Info info, int /*reorder*/,
+                      MPI_Comm* comm_dist_graph) {
+  Communicator& parent = call.communicator(comm_old);
+  check_hints(call, info);
+  required(comm_dist_graph, "comm_dist_graph");
+  Request& request =
+      EdgeExchange::make(call.here(), parent, call.self().callbacks,
+                         read_edges(parent.size(), n, sources, degrees, destinations, weights));
+  start_request(call, request);
+  return wait_for(call, Distribute{handle_of(request), comm_dist_graph, weights != MPI_UNWEIGHTED});
+}
+
+bool try_finish(Call& call, const Distribute& wait, Fiber* waiter) {
+  Request& request = request_of(call, wait.request);
+  if (!await(request, waiter)) return false;
+  *wait.result = MPI_COMM_NULL;
+  if (request.status.error == MPI_SUCCESS) {
+    Communicator& parent = communicator_of(request);
+    const auto& exchange = static_cast<const EdgeExchange&>(*request.operation);
+    *wait.result = make_of_first(call, parent, parent.size(), exchange.neighborhood(wait.weighted));
+  }
+  conclude(call, request, MPI_STATUS_IGNORE);
+  return true;
 }
 
 int dist_graph_neighbors_count(Call& call, MPI_Comm comm, int* indegree, int* outdegree,

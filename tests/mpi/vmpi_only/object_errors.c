@@ -64,14 +64,23 @@ TEST_CASE("topologies") {
   const int too_many = world_size + 1;
   const int zero = 0;
   int value = 0;
-  MPI_Comm line = MPI_COMM_NULL;
+  MPI_Comm line = MPI_COMM_WORLD;
   CHECK_ERROR(MPI_Cartdim_get(MPI_COMM_WORLD, &value), MPI_ERR_TOPOLOGY, "no Cartesian topology");
   CHECK_ERROR(MPI_Cart_create(MPI_COMM_WORLD, 1, &too_many, &zero, 0, &line), MPI_ERR_ARG,
               "makes the grid larger");
+  CHECK(line == MPI_COMM_NULL);
   MPI_Cart_create(MPI_COMM_WORLD, 1, &world_size, &zero, 0, &line);
   CHECK_ERROR(MPI_Cart_shift(line, 4, 1, &value, &value), MPI_ERR_ARG, "direction is 4");
   CHECK_ERROR(MPI_Cart_coords(line, -7, 1, &value), MPI_ERR_RANK, "no rank -7");
   MPI_Comm_free(&line);
+  CHECK_ERROR(MPI_Neighbor_alltoall(&zero, 1, MPI_INT, &value, 1, MPI_INT, MPI_COMM_WORLD),
+              MPI_ERR_TOPOLOGY, "no topology");
+  CHECK_ERROR(MPI_Dist_graph_create(MPI_COMM_WORLD, 1, &zero, (int[]){-2}, &zero, &zero,
+                                    MPI_INFO_NULL, 0, &line),
+              MPI_ERR_ARG, "negative degree -2");
+  CHECK_ERROR(MPI_Dist_graph_create(MPI_COMM_WORLD, 1, &zero, (int[]){1}, (int[]){9999}, &zero,
+                                    MPI_INFO_NULL, 0, &line),
+              MPI_ERR_RANK, "9999");
 }
 
 TEST_CASE("error codes are removed in the reverse of the order in which they were added") {
