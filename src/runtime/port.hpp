@@ -33,11 +33,16 @@ class RecordReader {
 class Port {
  public:
   static constexpr std::size_t max_record = (std::size_t{16} << 10) + 128;
+  static constexpr std::size_t max_written = 48;
 
   /// Room, aligned to 8 bytes, for a record that `publish` then sends. Records for one place may
   /// be batched, but never wait long, and a lone one does not wait at all.
   virtual std::byte* reserve(Place to, std::size_t bytes) = 0;
   virtual void publish() = 0;
+
+  /// Sends a record of up to `max_written` bytes at once, by an RDMA write, to be read like any
+  /// other. False, and nothing is sent, if it cannot go that way now.
+  virtual bool try_write(Place /*to*/, std::span<const std::byte> /*record*/) { return false; }
 
   /// Whether megabytes for this place are waiting for the network.
   [[nodiscard]] virtual bool backed_up(Place to) const = 0;

@@ -87,10 +87,28 @@ void Courier::flush(Lane& lane) {
 }
 
 void Courier::close_packet(Lane& lane) {
-  Packet& packet = *std::exchange(lane.open, nullptr);
+  submit_packet(*std::exchange(lane.open, nullptr), lane.filled);
+}
+
+void Courier::write(int peer, RemoteAddress target, std::span<const std::byte> bytes) {
+  const EngineScope scope;
+  const std::size_t tear = shuffle_ ? shuffle_->tear(bytes.size()) : 0;
+  write_part(peer, target + tear, bytes.subspan(tear));
+  if (tear != 0) write_part(peer, target, bytes.first(tear));
+}
+
+void Courier::write_part(int peer, RemoteAddress target, std::span<const std::byte> bytes) {
+  Packet& packet = pool_.take(Type::write);
+  packet.peer = peer;
+  packet.target = target;
+  std::ranges::copy(bytes, packet.bytes.get());
+  submit_packet(packet, bytes.size());
+}
+
+void Courier::submit_packet(Packet& packet, std::size_t bytes) {
   endpoint_.enroll(packet);  // while its buffer is whole; a failure recurs when it is posted
-  packet.buffer = packet.buffer.first(lane.filled);
-  lane.unsent_bytes += lane.filled;
+  packet.buffer = packet.buffer.first(bytes);
+  lane(packet.peer).unsent_bytes += bytes;
   submit(packet);
 }
 
@@ -130,9 +148,9 @@ int Courier::start(Lane& lane, Operation& send, bool& ended) {
       return error;
     }
   }
-  if (send.type == Type::send_packet && send.buffer.size() <= endpoint_.inject_size() &&
+  if (send.type != Type::send_piece && send.buffer.size() <= endpoint_.inject_size() &&
       lane.injected_ < most_injected_in_a_row) {
-    const int error = endpoint_.inject(send.buffer, lane.address_);
+    const int error = endpoint_.inject(send, lane.address_);
     ended = error == 0;
     if (ended) ++lane.injected_;
     return error;
@@ -224,22 +242,26 @@ void Courier::advance() {
 }
 
 /// Naps grow with the wait, and so add about 3% to it at most.
-Duration Courier::nap(Duration asleep_for) const {
+Duration Courier::nap(Duration asleep_for, bool expects_writes) const {
   const bool refused = !stuck_.empty() || !unposted_.empty();
-  if (endpoint_.wakes() && !refused) return longest_sleep;
+  const bool wakes = endpoint_.wakes() && (!expects_writes || endpoint_.wakes_for_writes());
+  if (wakes && !refused) return longest_sleep;
   const bool busy = refused || posted_sends_ > 0 || awaited_pieces_ > 0;
   return std::clamp(asleep_for / 32, shortest_nap, busy ? longest_busy_nap : longest_idle_nap);
 }
 
-void Courier::sleep(Time deadline) {
+void Courier::sleep(Time deadline, const std::function<bool()>& written) {
   const Time start = Clock::now();
   while (true) {
     advance();
     const Time now = Clock::now();
     if (!arrived_.empty() || !finished_.empty() || now >= deadline) return;
-    Time until = std::min(deadline, now + nap(now - start));
+    // In this order, because asking may let a write land, which leaves no other trace.
+    const bool may_block = endpoint_.may_block();
+    if (written && written()) return;
+    Time until = std::min(deadline, now + nap(now - start, written != nullptr));
     if (shuffle_) until = std::clamp(shuffle_->next_release(), now, until);
-    if (endpoint_.wait(bell_, until - now)) return bell_.silence();
+    if (endpoint_.wait(bell_, may_block ? until - now : Duration::zero())) return bell_.silence();
   }
 }
 

@@ -72,6 +72,16 @@ class Courier {
   }
   void flush(Lane& lane);
 
+  /// Sends a record of the transport's own at once.
+  template <typename Value>
+  void tell(int peer, Kind kind, const Value& value) {
+    std::memcpy(append(lane(peer), kind, sizeof value), &value, sizeof value);
+    flush(lane(peer));
+  }
+
+  /// Writes a copy of a few bytes into the peer's memory.
+  void write(int peer, RemoteAddress target, std::span<const std::byte> bytes);
+
   void send_piece(Operation& piece);
 
   /// False if the provider cannot take it now. No more than `piece_limit` may be posted at once.
@@ -103,16 +113,21 @@ class Courier {
   [[nodiscard]] bool drained() const { return unfinished_sends_ == 0; }
 
   /// Keeps advancing, asleep in between, until there is a packet to read or a piece to take, or
-  /// until `rouse` or the deadline. Inside an EngineScope.
-  void sleep(Time deadline);
+  /// until `rouse` or the deadline. Inside an EngineScope. If peers may write to us,
+  /// `written` says whether they have, which ends the sleep too.
+  void sleep(Time deadline, const std::function<bool()>& written = {});
 
   /// From any thread, inside an EngineScope.
   void rouse() const { bell_.ring(); }
+
+  void blame(int process, const char* what, int error = 0);
 
  private:
   Lane& make_lane(int peer);
   void make_room(Lane& lane, std::size_t room);
   void close_packet(Lane& lane);
+  void write_part(int peer, RemoteAddress target, std::span<const std::byte> bytes);
+  void submit_packet(Packet& packet, std::size_t bytes);
   void submit(Operation& send);
   void enqueue(Operation& send);
   bool push(Lane& lane);
@@ -121,8 +136,7 @@ class Courier {
   void end_packet_receive(Operation& packet);
   void end_piece(Operation& piece);
   void post_receives();
-  [[nodiscard]] Duration nap(Duration asleep_for) const;
-  void blame(int process, const char* what, int error = 0);
+  [[nodiscard]] Duration nap(Duration asleep_for, bool expects_writes) const;
 
   Endpoint endpoint_;
   const Directory& peers_;

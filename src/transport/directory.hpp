@@ -23,6 +23,9 @@ class Directory {
   [[nodiscard]] std::span<const int> workers() const { return workers_; }
   [[nodiscard]] int peer_at(Place place) const { return first_[place.process] + place.worker; }
   [[nodiscard]] int process_of(int peer) const { return processes_[peer]; }
+  [[nodiscard]] Place place_of(int peer) const {
+    return {process_of(peer), peer - first_[process_of(peer)]};
+  }
   [[nodiscard]] const std::string& address_of(int peer) const { return addresses_[peer]; }
 
  private:

@@ -3,7 +3,9 @@
 #include <poll.h>
 #include <rdma/fi_cm.h>
 #include <rdma/fi_errno.h>
+#include <rdma/fi_rma.h>
 #include <rdma/fi_tagged.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
@@ -94,25 +96,50 @@ int Endpoint::resolve(const std::string& address, fi_addr_t& resolved) {
   return count < 0 ? code_of(count) : FI_EADDRNOTAVAIL;
 }
 
-int Endpoint::enroll(Operation& operation) {
-  if (!registers_ || operation.region) return 0;
-  // A buffer that is only sent may be read-only.
-  const std::uint64_t access =
-      operation.type == Operation::Type::send_piece ? FI_SEND : FI_SEND | FI_RECV;
+int Endpoint::register_memory(std::span<std::byte> memory, std::uint64_t access, std::uint64_t key,
+                              Owned<fid_mr>& region) {
   fid_mr* opened = nullptr;
-  int result = fi_mr_reg(domain_.get(), operation.buffer.data(), operation.buffer.size(), access, 0,
-                         next_key_++, 0, &opened, nullptr);
-  Owned<fid_mr> region(result == 0 ? opened : nullptr);
+  int result =
+      fi_mr_reg(domain_.get(), memory.data(), memory.size(), access, 0, key, 0, &opened, nullptr);
+  Owned<fid_mr> owner(result == 0 ? opened : nullptr);
   if (result == 0 && (info().domain_attr->mr_mode & FI_MR_ENDPOINT) != 0) {
     result = fi_mr_bind(opened, &endpoint_->fid, 0);
     if (result == 0) result = fi_mr_enable(opened);
   }
-  if (result == 0) operation.region = std::move(region);
+  if (result == 0) region = std::move(owner);
   return code_of(result);
 }
 
-int Endpoint::inject(std::span<const std::byte> packet, fi_addr_t to) {
-  return code_of(fi_inject(endpoint_.get(), packet.data(), packet.size(), to));
+int Endpoint::enroll(Operation& operation) {
+  if (!registers_ || operation.region) return 0;
+  // A buffer that is only sent may be read-only. A packet is reused for all purposes.
+  const std::uint64_t access = operation.type == Operation::Type::send_piece
+                                   ? FI_SEND
+                                   : FI_SEND | FI_RECV | (provider_.writes() ? FI_WRITE : 0);
+  return register_memory(operation.buffer, access, next_key_++, operation.region);
+}
+
+Endpoint::Exposure Endpoint::expose(std::span<std::byte> memory) {
+  // Nothing but the key guards the memory. Its top bit keeps it apart from the keys of `enroll`.
+  std::uint64_t key = 0;
+  if (getentropy(&key, sizeof key) != 0) return {};
+  const auto key_bytes = std::clamp<std::size_t>(info().domain_attr->mr_key_size, 1, sizeof key);
+  key = (key | std::uint64_t{1} << 63) >> 8 * (sizeof key - key_bytes);
+
+  Exposure exposure;
+  if (register_memory(memory, FI_REMOTE_WRITE, key, exposure.region) != 0) return {};
+  exposure.start.key = fi_mr_key(exposure.region.get());
+  if ((info().domain_attr->mr_mode & FI_MR_VIRT_ADDR) != 0)
+    exposure.start.address = reinterpret_cast<std::uintptr_t>(memory.data());
+  return exposure;
+}
+
+int Endpoint::inject(const Operation& packet, fi_addr_t to) {
+  const std::span bytes = packet.buffer;
+  if (packet.type != Operation::Type::write)
+    return code_of(fi_inject(endpoint_.get(), bytes.data(), bytes.size(), to));
+  return code_of(fi_inject_write(endpoint_.get(), bytes.data(), bytes.size(), to,
+                                 packet.target.address, packet.target.key));
 }
 
 int Endpoint::post(Operation& operation, fi_addr_t to) {
@@ -127,6 +154,9 @@ int Endpoint::post(Operation& operation, fi_addr_t to) {
       return code_of(fi_send(endpoint, data, size, region, to, &operation));
     case Operation::Type::send_piece:
       return code_of(fi_tsend(endpoint, data, size, region, to, tag, &operation));
+    case Operation::Type::write:
+      return code_of(fi_write(endpoint, data, size, region, to, operation.target.address,
+                              operation.target.key, &operation));
     case Operation::Type::receive_packet:
       return receive_code_of(fi_recv(endpoint, data, size, region, FI_ADDR_UNSPEC, &operation));
     case Operation::Type::receive_piece:
@@ -170,7 +200,7 @@ bool Endpoint::may_block() {
 
 bool Endpoint::wait(const Bell& bell, Duration limit) {
   pollfd watched[] = {{bell.number(), POLLIN, 0}, {wait_descriptor_, POLLIN, 0}};
-  const timespec timeout = to_timespec(may_block() ? limit : Duration::zero());
+  const timespec timeout = to_timespec(limit);
   return ppoll(watched, std::size(watched), &timeout, nullptr) > 0 && watched[0].revents != 0;
 }
 

@@ -11,18 +11,21 @@
 #include "support/list.hpp"
 #include "transport/descriptor.hpp"
 #include "transport/provider.hpp"
+#include "transport/wire.hpp"
 
 namespace vmpi::transport {
 
 /// A send or a receive: of a packet, or of a piece of a bulk transfer, which is matched by its tag.
+/// Or a write of a packet's bytes into the peer's memory.
 struct Operation {
-  enum class Type : std::uint8_t { send_packet, send_piece, receive_packet, receive_piece };
+  enum class Type : std::uint8_t { send_packet, send_piece, receive_packet, receive_piece, write };
 
   fi_context2 context{};  ///< the provider's; first, so that its address is the operation's
   Type type = Type::send_packet;
   int peer = 0;
   std::span<std::byte> buffer;
   std::uint64_t tag = 0;
+  RemoteAddress target;
   Owned<fid_mr> region;  ///< null unless the provider needs buffers registered
 
   int error = 0;  ///< when it has ended: libfabric's code, positive
@@ -56,8 +59,15 @@ class Endpoint {
   /// Registers the operation's buffer, if that is needed and not yet done.
   int enroll(Operation& operation);
 
-  /// Sends a packet of at most `inject_size` bytes, which needs no completion.
-  int inject(std::span<const std::byte> packet, fi_addr_t to);
+  /// Memory that peers may write, for as long as this is kept.
+  struct Exposure {
+    Owned<fid_mr> region;  ///< null if the provider refused
+    RemoteAddress start;
+  };
+  Exposure expose(std::span<std::byte> memory);
+
+  /// Sends or writes a packet of at most `inject_size` bytes, which needs no completion.
+  int inject(const Operation& packet, fi_addr_t to);
 
   /// Starts an operation. Receives take from any sender.
   int post(Operation& operation, fi_addr_t to = FI_ADDR_UNSPEC);
@@ -67,6 +77,10 @@ class Endpoint {
 
   /// Whether traffic ends a `wait`.
   [[nodiscard]] bool wakes() const { return wait_descriptor_ >= 0; }
+  [[nodiscard]] bool wakes_for_writes() const { return provider_.writes_wake(); }
+
+  /// Must be true before a `wait` of any length. It lets the provider work.
+  bool may_block();
 
   /// Sleeps for `limit` at most, and may return early. Returns whether the bell is ringing.
   bool wait(const Bell& bell, Duration limit);
@@ -74,7 +88,8 @@ class Endpoint {
  private:
   [[nodiscard]] fi_info& info() const { return provider_.info(); }
   void open_queue();
-  bool may_block();
+  int register_memory(std::span<std::byte> memory, std::uint64_t access, std::uint64_t key,
+                      Owned<fid_mr>& region);
 
   const Provider& provider_;
   bool registers_;

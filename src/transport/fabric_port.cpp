@@ -34,7 +34,9 @@ FabricPort::FabricPort(const Provider& provider, const NetworkOptions& options,
                        const Directory& peers, Place self, FailureReport report)
     : courier_(provider, options, peers, self, std::move(report)),
       batches_(options.interruptible),
-      transfers_(courier_, options.secret) {}
+      transfers_(courier_, options.secret) {
+  if (provider.writes()) rings_.emplace(courier_);
+}
 
 void FabricPort::attach(Worker& worker, RecordReader& reader, std::size_t largest_piece) {
   worker_ = &worker;
@@ -69,6 +71,13 @@ void FabricPort::publish() {
   lane.burst = burst_;
   courier_.flush(lane);
   last_send_ = Clock::now();
+}
+
+bool FabricPort::try_write(Place to, std::span<const std::byte> record) {
+  VMPI_CHECK(record.size() <= max_written);
+  if (!rings_ || !rings_->write(peer_at(to), record)) return false;
+  count(records_sent_);
+  return true;
 }
 
 bool FabricPort::in_burst(const Courier::Lane& lane) const {
@@ -122,8 +131,9 @@ bool FabricPort::exchange() {
   for (int round = 0; round < rounds_per_poll; ++round) {
     courier_.advance();
     reading_ = true;
-    const int packets = courier_.read_arrivals(
-        [this](Place from, const Record& record) { return read(from, record); });
+    const auto reader = [this](Place from, const Record& record) { return read(from, record); };
+    const int packets =
+        courier_.read_arrivals(reader) + (rings_ ? rings_->read_arrivals(reader) : 0);
     reading_ = false;
     release_held();
     happened |= transfers_.advance(worker_) || packets > 0;
@@ -137,6 +147,10 @@ bool FabricPort::read(Place from, const Record& record) {
   if (record.kind == Kind::request || record.kind == Kind::clearance) {
     return transfers_.read(peer_at(from), record);
   }
+  if (record.kind == Kind::ring_request || record.kind == Kind::grant ||
+      record.kind == Kind::credit) {
+    return rings_ ? rings_->read(peer_at(from), record) : record.kind == Kind::ring_request;
+  }
   if (record.kind != Kind::data) return false;
   const bool sound = worker_ == nullptr || reader_->read(*worker_, from, record.bytes);
   count(records_read_);
@@ -145,7 +159,9 @@ bool FabricPort::read(Place from, const Record& record) {
 
 void FabricPort::sleep(Time deadline) {
   release_held();
-  courier_.sleep(transfers_.refused() ? std::min(deadline, Clock::now() + retry_period) : deadline);
+  if (transfers_.refused()) deadline = std::min(deadline, Clock::now() + retry_period);
+  if (!rings_ || !rings_->granted()) return courier_.sleep(deadline);
+  courier_.sleep(deadline, [this] { return rings_->has_arrival(); });
 }
 
 bool FabricPort::wind_down() {

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 #include <vector>
 
 #include "runtime/port.hpp"
 #include "transport/alarm.hpp"
 #include "transport/courier.hpp"
 #include "transport/network.hpp"
+#include "transport/rings.hpp"
 #include "transport/transfers.hpp"
 
 namespace vmpi::transport {
@@ -36,6 +38,7 @@ class FabricPort final : public Port {
 
   std::byte* reserve(Place to, std::size_t bytes) override;
   void publish() override;
+  bool try_write(Place to, std::span<const std::byte> record) override;
   [[nodiscard]] bool backed_up(Place to) const override;
   std::uint64_t receive_bulk(Place from, std::span<std::byte> data, Task& done) override;
   void send_bulk(Place to, std::uint64_t ticket, std::span<const std::byte> data,
@@ -54,6 +57,7 @@ class FabricPort final : public Port {
   Courier courier_;
   bool batches_;
   Transfers transfers_;
+  std::optional<Rings> rings_;
   Worker* worker_ = nullptr;
   RecordReader* reader_ = nullptr;
 

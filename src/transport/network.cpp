@@ -68,6 +68,7 @@ Fields Network::Parts::open(int workers, int endpoints, const NetworkOptions& op
   if (provider->is_shared_memory()) {
     NetworkOptions over_tcp = options;
     over_tcp.provider = "tcp";
+    over_tcp.writes = false;
     tcp.emplace(over_tcp, endpoints);
   }
   const Provider& for_control = tcp ? *tcp : *provider;

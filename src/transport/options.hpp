@@ -32,6 +32,10 @@ struct NetworkOptions {
   /// is never held back in the hope of more.
   bool interruptible = true;
 
+  /// Whether Port::try_write is to use RDMA, if the provider can. If not, no memory is open to
+  /// peers.
+  bool writes = false;
+
   /// How long a process may be silent before it counts as lost.
   Duration silence_limit = std::chrono::seconds(5);
 

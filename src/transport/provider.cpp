@@ -24,11 +24,11 @@ constexpr int most_shared_endpoints = 256;
 constexpr int most_shared_endpoints_by_default = 32;
 
 /// What can do the job, with one entry for each interface. A null `provider` stands for all.
-Owned<fi_info> offers(const char* provider) {
+Owned<fi_info> offers(const char* provider, std::uint64_t further_caps = 0) {
   const Library& library = Library::get();
   const Owned<fi_info> hints(library.dupinfo(nullptr));
   if (!hints) throw std::bad_alloc();
-  hints->caps = FI_MSG | FI_TAGGED;
+  hints->caps = FI_MSG | FI_TAGGED | further_caps;
   hints->mode = FI_CONTEXT | FI_CONTEXT2;
   hints->ep_attr->type = FI_EP_RDM;
   hints->ep_attr->max_msg_size = max_packet;
@@ -69,9 +69,9 @@ int merit(const fi_info& offer, const NetworkOptions& options) {
   return options.interface == address || options.interface == offer.domain_attr->name ? plain : 0;
 }
 
-Owned<fi_info> best_offer(const std::string& provider, bool exactly,
-                          const NetworkOptions& options) {
-  const Owned<fi_info> list = offers(provider.c_str());
+Owned<fi_info> best_offer(const std::string& provider, bool exactly, const NetworkOptions& options,
+                          std::uint64_t further_caps = 0) {
+  const Owned<fi_info> list = offers(provider.c_str(), further_caps);
   const fi_info* best = nullptr;
   int best_merit = 0;
   for (const fi_info* offer = list.get(); offer != nullptr; offer = offer->next) {
@@ -142,10 +142,20 @@ Owned<fi_info> choose(const NetworkOptions& options, int endpoints) {
 
 Provider::Provider(const NetworkOptions& options, int endpoints)
     : info_(choose(options, endpoints)), name_(info_->fabric_attr->prov_name) {
+  // The wish to write has no say in which provider is used.
+  if (options.writes) {
+    constexpr std::uint64_t writing = FI_RMA | FI_WRITE | FI_REMOTE_WRITE;
+    if (auto offer = best_offer(name_, /*exactly=*/true, options, writing)) {
+      info_ = std::move(offer);
+      writes_ = true;
+    }
+  }
   fid_fabric* fabric = nullptr;
   Library::get().check(Library::get().fabric(info_->fabric_attr, &fabric, nullptr), "fi_fabric");
   fabric_.reset(fabric);
 }
+
+bool Provider::writes_wake() const { return name_ == "net" || name_.starts_with("tcp"); }
 
 Provider::Waiting Provider::waiting() const {
   // net's fi_trywait does nothing, so its descriptor stays readable; fi_wait does clear it.

@@ -23,10 +23,16 @@ class Provider {
   [[nodiscard]] bool is_shared_memory() const { return name_ == "shm"; }
   [[nodiscard]] Waiting waiting() const;
 
+  /// Whether RDMA writes were asked for and can be had, and whether one wakes its target. Those
+  /// that hardware carries out do not.
+  [[nodiscard]] bool writes() const { return writes_; }
+  [[nodiscard]] bool writes_wake() const;
+
  private:
   Owned<fi_info> info_;
   Owned<fid_fabric> fabric_;
   std::string name_;
+  bool writes_ = false;
 };
 
 }  // namespace vmpi::transport

@@ -15,6 +15,9 @@ class Shuffle {
 
   bool one_in(unsigned count) { return random_() % count == 0; }
 
+  /// Where to split a write in two, each of which may be detained; zero half of the time.
+  std::size_t tear(std::size_t bytes) { return one_in(2) ? 0 : random_() % bytes; }
+
   /// Keeps every other send for a while: mostly less than 0.2 ms, now and then up to 3 ms.
   bool detains(Operation& send) {
     if (one_in(2)) return false;

@@ -103,10 +103,7 @@ bool Transfers::post(Operation& piece) {
 }
 
 void Transfers::tell(Kind kind, const Operation& piece) {
-  const std::uint64_t serial = serial_of(piece);
-  Courier::Lane& lane = courier_.lane(piece.peer);
-  std::memcpy(courier_.append(lane, kind, sizeof serial), &serial, sizeof serial);
-  courier_.flush(lane);
+  courier_.tell(piece.peer, kind, serial_of(piece));
 }
 
 }  // namespace vmpi::transport

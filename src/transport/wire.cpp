@@ -9,7 +9,10 @@ bool suits(Kind kind, std::span<const std::byte> bytes, std::size_t processes) {
     case Kind::message_part:
     case Kind::message_end: return bytes.size() <= Port::max_record;
     case Kind::request:
-    case Kind::clearance: return bytes.size() == sizeof(std::uint64_t);
+    case Kind::clearance:
+    case Kind::ring_request:
+    case Kind::credit: return bytes.size() == sizeof(std::uint64_t);
+    case Kind::grant: return bytes.size() == sizeof(RemoteAddress);
     case Kind::heartbeat:
     case Kind::receipt:
     case Kind::finished:

@@ -19,9 +19,12 @@ inline constexpr std::size_t max_packet = std::size_t{64} << 10;
 
 enum class Kind : std::uint16_t {
   // Between ports.
-  data,       ///< for the RecordReader
-  request,    ///< the 64-bit serial of a piece that is ready to be sent
-  clearance,  ///< the serial of a piece whose receive is now posted
+  data,          ///< for the RecordReader
+  request,       ///< the 64-bit serial of a piece that is ready to be sent
+  clearance,     ///< the serial of a piece whose receive is now posted
+  ring_request,  ///< the 64-bit size of the ring that the sender would like to write into
+  grant,         ///< the RemoteAddress of such a ring
+  credit,        ///< the 64-bit count of the cells that have been read from it
   // On the control line.
   heartbeat,
   receipt,  ///< for one record of the kinds below, which are numbered and handled in order
@@ -30,6 +33,14 @@ enum class Kind : std::uint16_t {
   failure,   ///< a 32-bit process, then the reason
   finished,  ///< to process 0: the sender is closing
   release,   ///< from process 0: so is everyone
+};
+
+/// A byte of a peer's memory that may be written, as its provider names it.
+struct RemoteAddress {
+  RemoteAddress operator+(std::uint64_t bytes) const { return {address + bytes, key}; }
+
+  std::uint64_t address = 0;
+  std::uint64_t key = 0;
 };
 
 struct PacketHeader {

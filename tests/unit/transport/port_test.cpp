@@ -8,6 +8,7 @@
 #include "transport/library.hpp"
 #include "transport/node.hpp"
 #include "transport/quarantine.hpp"
+#include "transport/rings.hpp"
 #include "transport/wire.hpp"
 
 namespace vmpi {
@@ -282,6 +283,92 @@ TEST_CASE("a worker asleep on its port is woken by another thread, a deadline or
       CHECK(heard == (node.process == 1));
       close_cleanly(node);
     });
+  });
+}
+
+/// Polls until the port takes the write.
+void write_value(Port& port, Place to, const auto& value) {
+  while (!port.try_write(to, std::as_bytes(std::span(&value, 1)))) {
+    port.poll(/*urgent=*/true);
+    std::this_thread::yield();
+  }
+}
+
+TEST_CASE("written records arrive once and whole, lap after lap, though writes are torn and late") {
+  constexpr std::uint32_t count = 5 * transport::Rings::ring_cells;
+  using Value = std::array<std::byte, Port::max_written>;
+  on_each_network([&](NetworkOptions options) {
+    options.writes = true;
+    for (const bool registers : {false, true}) {
+      options.always_register = registers;
+      run_job({1, 2}, options, [&](Node& node) {
+        std::array<std::uint32_t, 2> read{};
+        std::uint32_t wrong = 0;
+        node.on_record = [&](Worker&, Place from, Bytes record) {
+          const bool whole = record.size() == sizeof(Value) &&
+                             is_filled(record, from.worker * count + read.at(from.worker)++);
+          wrong += whole ? 0 : 1;
+          return true;
+        };
+        node.run([&](Fiber& self, Port& port) {
+          if (node.process == 0)
+            return park_until(self, [&] { return read == std::array{count, count}; });
+          for (std::uint32_t number = 0; number < count; ++number) {
+            Value value;
+            fill(value, self.worker().index() * count + number);
+            write_value(port, {0, 0}, value);
+            if (number == count - 2) self.park_until(Clock::now() + 20ms);  // the reader sleeps
+          }
+        });
+        close_cleanly(node);
+        CHECK(wrong == 0);
+        const Traffic traffic = node.network.traffic();
+        CHECK((node.process == 0 ? traffic.records_read : traffic.records_sent) == 2 * count);
+      });
+    }
+  });
+}
+
+TEST_CASE("writers beyond the rings that a port has are left to send messages") {
+  constexpr int rings = transport::Rings::most_rings;
+  NetworkOptions options = options_for("tcp");
+  options.writes = true;
+  std::atomic<int> granted = 0;
+  run_job({1, rings + 2}, options, [&](Node& node) {
+    int read = 0;
+    node.on_record = [&](Worker&, Place, Bytes) { return ++read > 0; };
+    node.run([&](Fiber& self, Port& port) {
+      if (node.process == 0) return park_until(self, [&] { return read == rings + 2; });
+      const std::array<std::byte, 8> value{};
+      // Those who are left over go on asking for a while.
+      for (int further = 0; further < 10; further += granted >= rings ? 1 : 0) {
+        if (port.try_write({0, 0}, value)) return void(++granted);
+        self.park_until(Clock::now() + 5ms);
+      }
+      send_value(port, {0, 0}, value);
+    });
+    close_cleanly(node);
+  });
+  CHECK(granted.load() == rings);
+}
+
+TEST_CASE("nothing is written to a process that did not ask for writes") {
+  Noticeboard board(2);
+  in_threads(2, [&](int process) {
+    NetworkOptions options = options_for("tcp");
+    options.writes = process == 1;
+    MemoryBootstrap bootstrap(board, process);
+    Node node(bootstrap, 1, options);
+    int read = 0;
+    node.on_record = [&](Worker&, Place, Bytes) { return ++read > 0; };
+    node.run([&](Fiber& self, Port& port) {
+      for (int round = 1; round <= 5; ++round) {
+        CHECK(!port.try_write({1 - process, 0}, std::array<std::byte, 8>{}));
+        send_value(port, {1 - process, 0}, round);
+        park_until(self, [&] { return read >= round; });
+      }
+    });
+    close_cleanly(node);
   });
 }
 

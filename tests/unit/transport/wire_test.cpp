@@ -51,6 +51,8 @@ TEST_CASE("wrong indices, kinds and lengths make a packet malformed") {
   CHECK(judge(packet(good_header, {0, Kind{99}, 0})) == Verdict::malformed);
   CHECK(judge(packet(good_header, {Port::max_record + 1, Kind::data, 0})) == Verdict::malformed);
   CHECK(judge(packet(good_header, {7, Kind::request, 0})) == Verdict::malformed);
+  CHECK(judge(packet(good_header, {8, Kind::grant, 0})) == Verdict::malformed);
+  CHECK(judge(packet(good_header, {4, Kind::credit, 0})) == Verdict::malformed);
   CHECK(judge(packet(good_header, {3, Kind::failure, 0})) == Verdict::malformed);
   CHECK(judge(packet(good_header, {4, Kind::failure, 0}, 1)) == Verdict::malformed);
   CHECK(judge(packet(good_header, {4, Kind::failure, 0}, 0)) == Verdict::sound);
