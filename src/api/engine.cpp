@@ -49,6 +49,8 @@ Engine::~Engine() = default;
 
 vmpi_gate Engine::gate(int rank) const { return {ranks_[rank].get(), &entries()}; }
 
+void Engine::set_barrier_method(BarrierMethod method) { shared_->teams.barrier_method = method; }
+
 RecordReader& Engine::reader() const { return shared_->remote; }
 
 void Engine::note_several_hosts() { shared_->one_host = false; }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "api/gate.h"
+#include "communicators/barrier_method.hpp"
 
 namespace vmpi {
 
@@ -31,6 +32,9 @@ class Engine {
   ~Engine();
 
   [[nodiscard]] vmpi_gate gate(int rank) const;
+
+  /// The same in every process, before any rank's MPI_Init returns.
+  void set_barrier_method(BarrierMethod method);
 
   /// For the ports, in a job of several processes.
   [[nodiscard]] RecordReader& reader() const;

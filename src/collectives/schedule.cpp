@@ -31,6 +31,9 @@ bool Schedule::advance(Worker& here) {
     const Step& step = steps_[next_++];
     switch (step.kind) {
       case Step::Kind::send: start_send(here, communicator_, step.peer, tag_, step.from); break;
+      case Step::Kind::write:
+        communicator_.endpoint().write(here, communicator_, step.peer, tag_, step.from);
+        break;
       case Step::Kind::receive: start_receive(here, communicator_, step.peer, tag_, step.to); break;
       case Step::Kind::copy: transfer(step.from, step.to); break;
       case Step::Kind::end_round:

@@ -41,6 +41,11 @@ class Schedule : public Collective {
   void copy(const Buffer& from, const Buffer& to) { add({Step::Kind::copy, 0, from, to}); }
   void end_round() { add({Step::Kind::end_round, 0, {}, {}}); }
 
+  /// A `send` of a few bytes to another process, by an RDMA write if that can be done.
+  void write(const Buffer& data, int destination) {
+    add({Step::Kind::write, destination, data, {}});
+  }
+
   /// right = left op right, over the reduction's vector.
   void combine(const void* left, void* right) {
     add({Step::Kind::combine, 0, Buffer::contiguous(left, 0), Buffer::contiguous(right, 0)});
@@ -58,7 +63,7 @@ class Schedule : public Collective {
 
  private:
   struct Step {
-    enum class Kind : std::uint8_t { send, receive, copy, combine, end_round };
+    enum class Kind : std::uint8_t { send, write, receive, copy, combine, end_round };
     Kind kind;
     int peer;
     Buffer from;

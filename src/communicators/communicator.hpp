@@ -54,6 +54,7 @@ class Communicator final : public Mailbox {
   [[nodiscard]] const SharedGroup& group() const { return team_->group(); }
 
   [[nodiscard]] const Clusters& clusters() const { return team_->clusters(); }
+  [[nodiscard]] BarrierMethod barrier_method() const { return team_->barrier_method(); }
 
   /// Null if no other member is in this process.
   [[nodiscard]] MeetingPlace* meeting_place() const { return meeting_place_; }

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 
+#include "communicators/barrier_method.hpp"
 #include "communicators/clusters.hpp"
 #include "communicators/group.hpp"
 #include "communicators/meeting_place.hpp"
@@ -31,6 +32,7 @@ class Team {
   [[nodiscard]] const SharedGroup& group() const { return group_; }
 
   [[nodiscard]] const Clusters& clusters() const { return clusters_; }
+  [[nodiscard]] BarrierMethod barrier_method() const;
 
   /// Null if only one member is in this process.
   [[nodiscard]] MeetingPlace* meeting_place() {
@@ -63,6 +65,8 @@ class Teams {
   /// The context's team. Only the first member to ask has to work out the group.
   std::shared_ptr<Team> join(ContextId context, const std::function<SharedGroup()>& make_group);
 
+  BarrierMethod barrier_method = default_barrier_method;
+
  private:
   friend class Team;
 
@@ -70,5 +74,7 @@ class Teams {
   SpinLock lock_;
   FlatMap<std::weak_ptr<Team>> teams_;
 };
+
+inline BarrierMethod Team::barrier_method() const { return teams_.barrier_method; }
 
 }  // namespace vmpi

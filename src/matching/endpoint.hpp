@@ -41,6 +41,9 @@ class Endpoint final : public Resident {
   /// Sends in standard mode if that can be finished at once; false if it takes a request.
   bool try_send(Worker& here, Mailbox& mailbox, int destination, int tag, const Buffer& data);
 
+  /// The same as Remote::write, to a member in another process. It is finished at once.
+  void write(Worker& here, Mailbox& mailbox, int destination, int tag, const Buffer& data);
+
   /// Starts the send that `request` describes, in standard or synchronous mode.
   void start_send(Worker& here, Request& request);
 

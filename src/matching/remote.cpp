@@ -1,8 +1,10 @@
 #include "matching/remote.hpp"
 
+#include <array>
 #include <cstring>
 
 #include "matching/delivery.hpp"
+#include "support/check.hpp"
 
 namespace vmpi {
 namespace {
@@ -91,6 +93,18 @@ void Remote::send(Worker& here, int rank, const Envelope& envelope, const Offer&
   post(here, scheduler_.place_of(rank),
        OfferRecord{address_of(RecordKind::offer, offer.sender, rank, envelope), envelope.bytes,
                    offer.request});
+}
+
+void Remote::write(Worker& here, int sender, int rank, const Envelope& envelope,
+                   const Buffer& data) const {
+  const EagerRecord address = address_of(RecordKind::eager, sender, rank, envelope);
+  std::array<std::byte, Port::max_written> record;
+  const std::size_t size = sizeof address + data.bytes;
+  VMPI_CHECK(size <= record.size());
+  std::memcpy(record.data(), &address, sizeof address);
+  pack(data, 0, data.bytes, record.data() + sizeof address);
+  const Place to = scheduler_.place_of(rank);
+  if (!here.port()->try_write(to, std::span(record).first(size))) post(here, to, address, data);
 }
 
 void Remote::acknowledge(Worker& here, const Offer& offer, bool cancelled) const {

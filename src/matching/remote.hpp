@@ -25,6 +25,11 @@ class Remote final : public RecordReader {
 
   void send(Worker& here, int sender, int rank, const Envelope& envelope, const Buffer& data) const;
   void send(Worker& here, int rank, const Envelope& envelope, const Offer& offer) const;
+
+  /// Sends at most 16 bytes, by an RDMA write if the port can.
+  void write(Worker& here, int sender, int rank, const Envelope& envelope,
+             const Buffer& data) const;
+
   void acknowledge(Worker& here, const Offer& offer, bool cancelled) const;
 
   /// Has the first bytes of the offered data sent into `data`, which is not empty.

@@ -33,6 +33,11 @@ bool Endpoint::try_send(Worker& here, Mailbox& mailbox, int destination, int tag
   return true;
 }
 
+void Endpoint::write(Worker& here, Mailbox& mailbox, int destination, int tag, const Buffer& data) {
+  remote_.write(here, rank_.id(), mailbox.world_rank(destination),
+                seal(mailbox, destination, tag, data.bytes, Protocol::eager), data);
+}
+
 void Endpoint::start_send(Worker& here, Request& request) {
   request.state = Request::State::pending;
   request.status = {};

@@ -97,23 +97,27 @@ inline std::string run_job(const Layout& layout, const Program& program) {
   return waits;
 }
 
-/// Runs a job whose processes are threads of this one. Returns how many records they exchanged.
-inline long run_processes(const std::vector<int>& process_of, int workers, const Program& program) {
+/// Runs a job whose processes are threads of this one.
+inline void run_processes(ShufflingNetwork& network, BarrierMethod method,
+                          const std::vector<int>& process_of, int workers, const Program& program) {
   Layout layout{.workers = workers, .worker_of = {}, .process_of = process_of};
   for (std::size_t rank = 0; rank < process_of.size(); ++rank)
     layout.worker_of.push_back(rank / 2 % workers);
-  ShufflingNetwork network;
   std::deque<Process> processes;
   for (; layout.process <= std::ranges::max(process_of); ++layout.process) {
     Process& process = processes.emplace_back(layout, program);
+    process.engine.set_barrier_method(method);
     network.attach(process.scheduler, process.engine.reader());
   }
-  {
-    std::vector<std::jthread> threads;
-    threads.reserve(processes.size());
-    for (Process& process : processes)
-      threads.emplace_back([&process] { process.scheduler.run(); });
-  }
+  std::vector<std::jthread> threads;
+  threads.reserve(processes.size());
+  for (Process& process : processes) threads.emplace_back([&process] { process.scheduler.run(); });
+}
+
+/// The same on a network of its own. Returns how many records they exchanged.
+inline long run_processes(const std::vector<int>& process_of, int workers, const Program& program) {
+  ShufflingNetwork network;
+  run_processes(network, BarrierMethod::messages, process_of, workers, program);
   return network.records_sent;
 }
 

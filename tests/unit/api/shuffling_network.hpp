@@ -29,6 +29,7 @@ class ShufflingNetwork {
   }
 
   std::atomic<long> records_sent{0};
+  std::atomic<long> writes_tried{0};
 
  private:
   struct Parcel {
@@ -51,6 +52,12 @@ class ShufflingNetwork {
     void publish() override {
       ++network_.records_sent;
       network_.end(to_).accept(std::move(parcel_));
+    }
+    bool try_write(Place to, std::span<const std::byte> record) override {
+      if (++network_.writes_tried % 4 == 0) return false;
+      std::ranges::copy(record, reserve(to, record.size()));
+      publish();
+      return true;
     }
     [[nodiscard]] bool backed_up(Place /*to*/) const override { return false; }
 
