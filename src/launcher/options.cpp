@@ -47,6 +47,12 @@ bool read_balancer(const std::string& text) {
   return text == "auto";
 }
 
+BarrierMethod read_barrier(const std::string& text) {
+  const std::optional<BarrierMethod> method = find_barrier_method(text);
+  if (!method) throw Expected{barrier_method_choices};
+  return *method;
+}
+
 /// The names go to another launcher, to which none may look like an option, a file or a count.
 std::vector<std::string> read_hosts(const std::string& text) {
   const auto is_plain = [](unsigned char letter) {
@@ -106,6 +112,10 @@ void declare_settings(CLI::App& app, Options& options) {
   add_value(app, "--interface", "NAME",
             "The network interface or address between hosts. Default: the provider's choice",
             [&](Text text) { options.network_interface = text; });
+  add_value(app, "--barrier", "METHOD",
+            fmt::format("How processes join in a barrier: {}. Default: {}", barrier_method_choices,
+                        name_of(default_barrier_method)),
+            [&](Text text) { options.barrier = read_barrier(text); });
   add_value(app, "--balancer", "auto|none",
             "Whether idle workers take ranks from busy ones. Default: auto",
             [&](Text text) { options.balance = read_balancer(text); });

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "communicators/barrier_method.hpp"
+
 namespace vmpi::launcher {
 
 struct Options {
@@ -15,6 +17,7 @@ struct Options {
   std::vector<std::string> hosts;
   std::string provider;
   std::string network_interface;
+  BarrierMethod barrier = default_barrier_method;
   bool balance = true;
   std::string mapping = "block";
   std::optional<std::uint64_t> stack_size;  ///< may be RLIM_INFINITY

@@ -111,6 +111,29 @@ test_messages_in_flight_are_no_deadlock() {
   VMPI_TEST_SHUFFLE=2 expect 0 vmpirun -n 3 --native spread relay_race 300
 }
 
+# The first barriers go by messages, until the rings are granted.
+test_barriers_by_writes_sleep_and_show_a_deadlock() {
+  local provider before
+  for provider in tcp shm; do
+    local job_options=(-n 3 --processes 3 --barrier writes --provider "$provider")
+    VMPI_TEST_SHUFFLE=3 expect 1 vmpirun "${job_options[@]}" spread miss_a_barrier 100
+    has err '^  ranks 1-2: MPI_Barrier'
+    start_waiting "${job_options[@]}"
+    before=$(ticks_used)
+    sleep 0.5
+    (($(ticks_used) - before < 25)) || fail "the job on $provider is not idle"
+    echo >&3
+    finish 0
+  done
+}
+
+test_unknown_barrier_method_is_refused() {
+  expect 2 vmpirun --barrier tree hello
+  says "takes messages, writes or central, not 'tree'"
+  expect 2 vmpirun -n 2 --native env VMPI_BARRIER=tree hello
+  has err "VMPI_BARRIER takes messages, writes or central, not 'tree'"
+}
+
 test_stopped_process_is_neither_lost_nor_deadlocked() {
   start_waiting -n 2 --native
   local stopped

@@ -49,6 +49,20 @@ foreach(name first second)
 endforeach()
 target_compile_definitions(mpi_test_private_broadcast PRIVATE PLUGINS="${CMAKE_CURRENT_BINARY_DIR}")
 
+# add_barrier_test(NAME SETTING OPTIONS...): named barriers between processes, by each method.
+function(add_barrier_test name setting)
+  foreach(method messages writes central)
+    add_test(NAME mpi/named_barriers/${method}_${name}
+             COMMAND ${VMPI_BIN_DIR}/vmpirun --barrier ${method} ${ARGN}
+                     $<TARGET_FILE:mpi_test_named_barriers>)
+    set_tests_properties(mpi/named_barriers/${method}_${name}
+                         PROPERTIES TIMEOUT 120 LABELS mpi ENVIRONMENT "${setting}")
+  endforeach()
+endfunction()
+
+add_barrier_test(shuffled VMPI_TEST_SHUFFLE=1 -n 8 --processes 3 --workers 2 --provider tcp)
+add_barrier_test(native   VMPI_PROVIDER=shm   -n 3 --native)
+
 # add_fatal_test(CASE PATTERN...): the case ends the job, naming the rank at fault and the patterns.
 function(add_fatal_test case)
   set(job ${VMPI_BIN_DIR}/vmpirun ${layout_odd} $<TARGET_FILE:mpi_test_mistakes> ${case})

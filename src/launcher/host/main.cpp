@@ -87,6 +87,7 @@ Terms JobProcess::terms() const {
   return {{"program file", digest_of_file(command_.program)},
           {"number of ranks", std::to_string(options_.ranks.value_or(count))},
           {"option --balancer", options_.balance ? "auto" : "none"},
+          {"option --barrier", name_of(options_.barrier)},
           {"option --provider", options_.provider},
           {"option --stack-size", options_.stack_size ? format_size(*options_.stack_size) : ""},
           {"option --tag-output", options_.tag_output ? "on" : "off"}};
@@ -113,6 +114,8 @@ void JobProcess::join() {
 
   roster_.network.provider = options_.provider;
   roster_.network.interface = options_.network_interface;
+  roster_.network.writes = options_.barrier == BarrierMethod::writes;
+  engine_->set_barrier_method(options_.barrier);
   network_.emplace(*manager_, own_workers, roster_.network);
 }
 

@@ -1,4 +1,5 @@
 // Native mode: the process is one rank, and whichever of its threads calls MPI is the worker.
+#include <fmt/core.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -23,6 +24,14 @@ using bootstrap::ProcessManager;
 std::string variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
+}
+
+BarrierMethod barrier_method() {
+  const std::string name = variable("VMPI_BARRIER");
+  const auto method = name.empty() ? default_barrier_method : find_barrier_method(name);
+  if (method) return *method;
+  throw Refusal(status::usage,
+                fmt::format("VMPI_BARRIER takes {}, not {}", barrier_method_choices, quote(name)));
 }
 
 /// Null if no launcher started this process.
@@ -91,11 +100,14 @@ class Process {
     Roster roster;
     try {
       roster = meet(*manager_, [] {
-        return Terms{{"program file", digest_of_file("/proc/self/exe")}};
+        return Terms{{"program file", digest_of_file("/proc/self/exe")},
+                     {"option --barrier", name_of(barrier_method())}};
       });
       roster.network.provider = variable("VMPI_PROVIDER");
       roster.network.interface = variable("VMPI_INTERFACE");
       roster.network.interruptible = false;
+      roster.network.writes = barrier_method() == BarrierMethod::writes;
+      engine_.set_barrier_method(barrier_method());
       network_.emplace(*manager_, 1, roster.network);
     } catch (const std::exception& reason) {
       std::fflush(nullptr);

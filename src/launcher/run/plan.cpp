@@ -128,6 +128,7 @@ Job plan_native(const HostCommand& command, const Options& options) {
   add_preload(job.environment, command.preload);
   set_variable(job.environment, "VMPI_PROVIDER", options.provider);
   set_variable(job.environment, "VMPI_INTERFACE", options.network_interface);
+  set_variable(job.environment, "VMPI_BARRIER", name_of(options.barrier));
   job.tag_output = options.tag_output;
   job.only_name = "rank 0";
   return job;

@@ -48,6 +48,13 @@ static void relay_race(void) {
   }
 }
 
+// After `number` barriers, rank 0 misses one.
+static void miss_a_barrier(void) {
+  for (int i = 0; i < number; i++) barrier();
+  if (rank == 0) receive_from(1);
+  barrier();
+}
+
 static void leave_abruptly(void) {
   barrier();
   if (rank == size - 1) _exit(0);
@@ -55,4 +62,4 @@ static void leave_abruptly(void) {
 }
 
 SCENARIOS(SCENARIO(neighbours), SCENARIO(run_child), SCENARIO(compute), SCENARIO(await_input),
-          SCENARIO(relay_race), SCENARIO(leave_abruptly))
+          SCENARIO(relay_race), SCENARIO(miss_a_barrier), SCENARIO(leave_abruptly))
