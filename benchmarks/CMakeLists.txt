@@ -5,7 +5,9 @@ foreach(name raw_fabric port_costs)
   target_link_libraries(${name} PRIVATE vmpi_transport)
 endforeach()
 
-# An MPI program: see docs/one-sided.md.
-add_executable(pipelined_fetches EXCLUDE_FROM_ALL pipelined_fetches.c)
-target_link_options(pipelined_fetches PRIVATE -pie)
-target_link_libraries(pipelined_fetches PRIVATE vmpi_stub)
+# MPI programs: see docs/barriers.md and docs/one-sided.md.
+foreach(name barriers pipelined_fetches)
+  add_executable(${name} EXCLUDE_FROM_ALL ${name}.c)
+  target_link_options(${name} PRIVATE -pie)
+  target_link_libraries(${name} PRIVATE vmpi_stub)
+endforeach()
