@@ -52,7 +52,8 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS jobs.sh)
 file(STRINGS jobs.sh names REGEX "^test_")
 list(TRANSFORM names REPLACE "^test_([a-z0-9_]+).*" "\\1")
 foreach(name ${names})
-  add_test(NAME image/jobs/${name} COMMAND ${PROJECT_SOURCE_DIR}/tests/launcher/run-test
-                                           ${PROJECT_BINARY_DIR} ../image/jobs ${name})
+  add_test(NAME image/jobs/${name}
+           COMMAND ${PROJECT_SOURCE_DIR}/tests/launcher/run-test
+                   ${PROJECT_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/jobs.sh ${name})
   set_tests_properties(image/jobs/${name} PROPERTIES TIMEOUT 120 LABELS image)
 endforeach()
