@@ -12,6 +12,7 @@ namespace vmpi::onesided {
 void Epochs::start(std::span<const int> targets, bool awaits_posts) {
   if (started_ || fence_owed_ || !locks_.empty()) refuse_while_open();
   started_ = true;
+  fenced_ = false;
   for (const int target : targets) {
     auto* early = early_posts_.find(target);
     const bool due = awaits_posts && early == nullptr;

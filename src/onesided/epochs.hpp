@@ -48,6 +48,7 @@ class Epochs {
         [[unlikely]] {
       refuse_lock(target);
     }
+    fenced_ = false;
     return locks_[target];
   }
   Lock unlock(int target) {
@@ -105,8 +106,8 @@ class Epochs {
   [[noreturn, gnu::cold]] static void refuse_unlock(int target);
   [[noreturn, gnu::cold]] static void refuse_flush(int target);
 
-  bool fenced_ = false;
-  bool fence_owed_ = false;
+  bool fenced_ = false;  // and no epoch of another kind has been opened since
+  bool fence_owed_ = false;  // there has been an access since
   bool started_ = false;
   bool posted_ = false;
   FlatMap<Lock> locks_;

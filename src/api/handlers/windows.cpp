@@ -2,8 +2,8 @@
 #include "api/windows.hpp"
 
 #include <bit>
+#include <charconv>
 #include <climits>
-#include <cstdlib>
 
 #include "api/arguments.hpp"
 #include "collectives/collective.hpp"
@@ -15,7 +15,7 @@ using onesided::Region;
 using onesided::Regions;
 using onesided::Shape;
 
-/// The standard's hints. All but the alignment permit shortcuts that would save nothing here.
+/// The standard's hints. Most permit shortcuts that would save nothing here.
 Info default_hints() {
   return {{"no_locks", "false"},
           {"accumulate_ordering", "rar,raw,war,waw"},
@@ -25,6 +25,10 @@ Info default_hints() {
           {"same_disp_unit", "false"},
           {"alloc_shared_noncontig", "false"},
           {"mpi_minimum_memory_alignment", "64"}};
+}
+
+std::string_view hint(const Info& hints, std::string_view key) {
+  return std::ranges::find(hints, key, &InfoEntry::key)->value;
 }
 
 /// Memory in the rank's own image, which moves with it. Null if there is not enough.
@@ -42,9 +46,9 @@ void release(const Call& call, void* memory) {
 }
 
 std::size_t alignment_of(const Info& hints) {
-  const auto hint = std::ranges::find(hints, "mpi_minimum_memory_alignment", &InfoEntry::key);
-  const EngineScope scope;
-  const std::size_t asked = std::strtoull(hint->value.c_str(), nullptr, 10);
+  const std::string_view text = hint(hints, "mpi_minimum_memory_alignment");
+  std::size_t asked = 0;
+  std::from_chars(text.begin(), text.end(), asked);
   return std::has_single_bit(asked) && asked <= INT_MAX ? std::max<std::size_t>(asked, 64) : 64;
 }
 
@@ -237,7 +241,11 @@ int win_shared_query(Call& call, MPI_Win win, int rank, MPI_Aint* size, CountOut
   }
   check_target(entry.window, rank);
   // In the other flavours a member is free to leave the process, and to take its memory along.
-  const bool reachable = shared || rank == members.rank();
+  bool reachable = shared || rank == members.rank();
+  // Where it need not adjoin its neighbours, empty memory has no place.
+  if (regions[rank].shape.size == 0 && hint(entry.hints, "alloc_shared_noncontig") == "true") {
+    reachable = false;
+  }
   required(size, "size") = reachable ? regions[rank].shape.size : 0;
   disp_unit.store(regions[rank].shape.unit);
   *checked_baseptr(baseptr) = reachable ? pointer_to(regions[rank].base) : nullptr;
@@ -278,8 +286,8 @@ int win_set_name(Call& call, MPI_Win win, const char* win_name) {
 }
 
 int win_get_name(Call& call, MPI_Win win, char* win_name, int* resultlen) {
-  required(resultlen, "resultlen") =
-      store_string(window_entry(call, win).name, win_name, MPI_MAX_OBJECT_NAME, "win_name");
+  const std::string name = win == MPI_WIN_NULL ? "MPI_WIN_NULL" : window_entry(call, win).name;
+  required(resultlen, "resultlen") = store_string(name, win_name, MPI_MAX_OBJECT_NAME, "win_name");
   return MPI_SUCCESS;
 }
 

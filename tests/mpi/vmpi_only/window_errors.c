@@ -113,6 +113,11 @@ TEST_CASE("calls outside their epochs are refused") {
   OUT_OF_ORDER(MPI_Win_free(&win));
   MPI_Win_unlock(my_rank, win);
 
+  MPI_Win_fence(0, win);
+  MPI_Win_lock_all(0, win);
+  MPI_Win_unlock_all(win);
+  OUT_OF_ORDER(put(&window, 0, 1, MPI_BYTE));
+
   MPI_Win_post(MPI_GROUP_EMPTY, 0, win);
   MPI_Win_start(MPI_GROUP_EMPTY, 0, win);
   OUT_OF_ORDER(put(&window, 0, 1, MPI_BYTE));
@@ -171,6 +176,29 @@ TEST_CASE("bad arguments are refused") {
   const int error =
       class_of(MPI_Win_allocate_shared(INT64_MAX, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &memory, &win));
   CHECK(error == MPI_ERR_NO_MEM || error == MPI_ERR_RMA_SHARED);
+}
+
+TEST_CASE("the null window has a name, and empty memory that adjoins none has no address") {
+  char name[MPI_MAX_OBJECT_NAME];
+  int unit = 0;
+  CHECK_EQ(MPI_Win_get_name(MPI_WIN_NULL, name, &unit), MPI_SUCCESS);
+  CHECK(strcmp(name, "MPI_WIN_NULL") == 0);
+
+  MPI_Info info = MPI_INFO_NULL;
+  MPI_Info_create(&info);
+  MPI_Info_set(info, "alloc_shared_noncontig", "true");
+  MPI_Info_set(info, "mpi_minimum_memory_alignment", "4096");
+  MPI_Win win = MPI_WIN_NULL;
+  void* memory = NULL;
+  MPI_Aint size = -1;
+  MPI_Win_allocate_shared(0, 1, info, MPI_COMM_SELF, &memory, &win);
+  MPI_Win_shared_query(win, 0, &size, &unit, &memory);
+  CHECK(size == 0 && memory == NULL);
+  MPI_Win_free(&win);
+  MPI_Win_allocate(8, 1, info, MPI_COMM_WORLD, &memory, &win);
+  CHECK_EQ((uintptr_t)memory % 4096, 0);
+  MPI_Win_free(&win);
+  MPI_Info_free(&info);
 }
 
 int main(int argc, char** argv) { return run_program(argc, argv); }
