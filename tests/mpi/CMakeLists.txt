@@ -11,8 +11,14 @@ set(layout_odd          -n 7  --workers 2)
 set(layout_cyclic       -n 13 --workers 2 --mapping cyclic --balancer none)
 set(layout_many_workers -n 10 --workers 5)
 set(layout_many_ranks   -n 64 --workers 2)
-set(all_layouts one_rank one_worker pair odd cyclic many_workers many_ranks)
-set(few_layouts one_worker cyclic many_ranks)
+set(layout_tcp          -n 7  --workers 2 --processes 2 --provider tcp)
+set(layout_shm          -n 8  --workers 1 --processes 3 --provider shm)
+set(layout_shuffled     -n 5  --workers 1 --processes 3 --provider tcp --mapping cyclic)
+set(layout_native       -n 3  --native)
+set(layout_distant_pair -n 2  --processes 2)
+set(environment_shuffled VMPI_TEST_SHUFFLE=1)
+set(all_layouts one_rank one_worker pair odd cyclic many_workers many_ranks tcp shm shuffled native)
+set(few_layouts one_worker cyclic many_ranks tcp shuffled native)
 
 add_custom_target(mpi_tests)
 
@@ -33,13 +39,14 @@ function(add_mpi_programs folder)
     foreach(layout ${ARGN})
       add_test(NAME mpi/${name}/${layout}
                COMMAND ${VMPI_BIN_DIR}/vmpirun ${layout_${layout}} $<TARGET_FILE:${program}>)
-      set_tests_properties(mpi/${name}/${layout} PROPERTIES TIMEOUT 120 LABELS mpi)
+      set_tests_properties(mpi/${name}/${layout} PROPERTIES
+        TIMEOUT 120 LABELS mpi ENVIRONMENT "${environment_${layout}}")
     endforeach()
   endforeach()
 endfunction()
 
 add_mpi_programs(. ${all_layouts})
-add_mpi_programs(two_ranks pair)
+add_mpi_programs(two_ranks pair distant_pair)
 add_mpi_programs(vmpi_only ${few_layouts})
 
 foreach(name first second)
