@@ -100,8 +100,8 @@ class Call {
     self_.rank.unpin();
   }
 
-  /// Whether another kernel thread of the rank is waiting for this call to return.
-  [[nodiscard]] bool in_the_way() const { return turnstile_ != nullptr && turnstile_->wanted(); }
+  /// Null unless in native mode.
+  [[nodiscard]] Turnstile* turnstile() const { return turnstile_; }
 
   // For dispatch.hpp.
   [[nodiscard]] bool needs_care() const {

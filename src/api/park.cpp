@@ -26,10 +26,12 @@ template <typename What>
     if (try_finish(call, what, &fiber)) return MPI_SUCCESS;
     if (fiber.signalled.load(std::memory_order_relaxed)) [[unlikely]]
       return VMPI_SIGNAL;
-    if (call.in_the_way()) [[unlikely]]
-      return VMPI_PARK;
     fiber.parked_call.store(&call.raw(), std::memory_order_relaxed);
-    fiber.park();
+    if (Turnstile* turnstile = call.turnstile()) [[unlikely]] {
+      turnstile->wait();
+    } else {
+      fiber.park();
+    }
     if (self.rank.threaded()) [[unlikely]]
       fiber.go_home();
     fiber.parked_call.store(nullptr, std::memory_order_relaxed);
