@@ -83,10 +83,15 @@ std::unique_ptr<ProcessManager> accept(const Invitation& invitation) {
   std::unique_ptr<ProcessManager> manager;
   if (invitation.protocol == Protocol::pmix) {
     manager = connect_pmix();
+    if (invitation.process_count.value_or(manager->process_count()) != manager->process_count()) {
+      throw std::runtime_error(fmt::format(
+          "PMIx says that the job has {} processes, but the launcher's variables say {}",
+          manager->process_count(), *invitation.process_count));
+    }
   } else if (!is_socket(invitation.socket)) {
     throw std::runtime_error(
         "cannot talk to the launcher: its PMI socket is not open; a wrapper may have closed it");
-  } else if (invitation.process < 0 || invitation.process >= invitation.process_count) {
+  } else if (!invitation.names_place()) {
     throw std::runtime_error("cannot talk to the launcher: PMI_RANK or PMI_SIZE is missing or bad");
   } else {
     manager = std::make_unique<PmiClient>(*invitation.socket, *invitation.process,

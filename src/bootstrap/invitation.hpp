@@ -17,6 +17,8 @@ struct Invitation {
   std::optional<int> socket{};
   std::optional<int> process{};
   std::optional<int> process_count{};  ///< PMIx need not tell before a process connects
+
+  [[nodiscard]] bool names_place() const { return process >= 0 && process < process_count; }
 };
 
 std::optional<Invitation> find_invitation();

@@ -28,6 +28,14 @@ test_programs_run_in_native_mode() {
   says 'started 2 for 8 ranks'
 }
 
+test_program_need_not_initialize() {
+  echo '#include <mpi.h>
+int main(void) { int started; MPI_Initialized(&started); return started; }' >main.c
+  vmpicc main.c -o program
+  expect 0 "${hydra[@]}" -n 2 ./program
+  holds out ''
+}
+
 test_hosts_are_handed_over() {
   expect 0 vmpirun -n 5 --hosts localhost --processes 2 --workers 1 spread neighbours
   holds out '0 0 0 3 3'

@@ -49,7 +49,6 @@ function(repeat_tests mode setting)
 endfunction()
 
 set(promises
-  endings/abort_gives_its_code_and_loses_nothing
   endings/abort_code_never_wraps_to_success
   endings/abort_ends_ranks_that_compute
   endings/usage_is_printed_though_others_abort_first
@@ -74,6 +73,7 @@ set(promises
   signals/normal_end_leaves_nothing)
 repeat_tests(native VMPI_NATIVE=1 ${promises})
 repeat_tests(processes VMPI_PROCESSES=2 ${promises}
+  endings/abort_gives_its_code_and_loses_nothing
   endings/deadlock_of_many_ranks_stays_short
   endings/crash_is_named_with_a_backtrace
   endings/crash_inside_an_mpi_call)

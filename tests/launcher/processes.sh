@@ -185,6 +185,13 @@ test_native_program_is_left_untouched() {
   done
 }
 
+test_native_abort_gives_its_code_and_loses_nothing() {
+  expect 42 vmpirun -n 4 --native end abort_while_others_wait 42
+  has_lines out 4 '^line of rank'
+  has out '^last words$'
+  says 'rank 3.*MPI_Abort'
+}
+
 test_native_crash_and_abrupt_exit_are_named() {
   expect 139 vmpirun -n 3 --native crash bad_store
   has err '^about to crash$'

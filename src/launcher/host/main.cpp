@@ -88,13 +88,13 @@ Terms JobProcess::terms() const {
           {"number of ranks", std::to_string(options_.ranks.value_or(count))},
           {"option --balancer", options_.balance ? "auto" : "none"},
           {"option --barrier", name_of(options_.barrier)},
-          {"option --provider", options_.provider},
           {"option --stack-size", options_.stack_size ? format_size(*options_.stack_size) : ""},
           {"option --tag-output", options_.tag_output ? "on" : "off"}};
 }
 
 void JobProcess::join() {
-  roster_ = meet(*manager_, [this] { return terms(); });
+  roster_ =
+      meet(*manager_, options_.provider, options_.network_interface, [this] { return terms(); });
   const bool has_own_cores = cores_.keep_share(roster_.core_share, roster_.core_sharers);
   const int own_workers = options_.workers.value_or(cores_.count());
   std::vector<int> workers;
@@ -112,8 +112,6 @@ void JobProcess::join() {
   if (!roster_.network.one_host) engine_->note_several_hosts();
   scheduler_->keep_running();
 
-  roster_.network.provider = options_.provider;
-  roster_.network.interface = options_.network_interface;
   roster_.network.writes = options_.barrier == BarrierMethod::writes;
   engine_->set_barrier_method(options_.barrier);
   network_.emplace(*manager_, own_workers, roster_.network);

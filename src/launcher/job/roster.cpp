@@ -95,11 +95,13 @@ std::string digest_of_file(const std::string& path) {
   throw std::system_error(errno, std::generic_category(), "cannot read " + path);
 }
 
-Roster meet(bootstrap::ProcessManager& manager, const std::function<Terms()>& terms) {
+Roster meet(bootstrap::ProcessManager& manager, const std::string& provider,
+            const std::string& network_interface, const std::function<Terms()>& terms) {
   Terms own_terms;
   const std::vector<Fields> all = call_roll(manager, [&] {
     own_terms = terms();
     own_terms.insert(own_terms.begin(), {"build of vmpi", digest_of_file(own_file())});
+    own_terms.emplace_back("option --provider", provider);
     Fields fields = describe_self();
     for (const auto& [name, value] : own_terms) fields.push_back(value);
     return fields;
@@ -119,8 +121,15 @@ Roster meet(bootstrap::ProcessManager& manager, const std::function<Terms()>& te
     return other[machine] == own[machine] && other[network_space] == own[network_space];
   });
   all[0][secret].copy(reinterpret_cast<char*>(&roster.network.secret), sizeof(Secret));
-  // A process that is silent there is in a debugger or stopped, and not lost.
-  if (manager.is_vmpirun()) roster.network.silence_limit = Duration::max();
+  roster.network.provider = provider;
+  roster.network.interface = network_interface;
+  if (manager.is_vmpirun()) {
+    // A process that is silent there is in a debugger or stopped, and not lost.
+    roster.network.silence_limit = Duration::max();
+  } else if (roster.network.one_host && provider.empty()) {
+    // Other launchers end a job with SIGKILL, which leaves nobody to remove the files of shm.
+    roster.network.provider = "tcp";
+  }
   return roster;
 }
 

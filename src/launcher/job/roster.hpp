@@ -32,8 +32,9 @@ struct Roster {
 };
 
 /// Together with every other process: checks that all run this build of vmpi on the same `terms`,
-/// and agrees on a secret. Throws the same std::runtime_error in all if they do not.
-Roster meet(bootstrap::ProcessManager& manager, const std::function<Terms()>& terms);
+/// and settles how to set up the network. Throws the same std::runtime_error in all if they do not.
+Roster meet(bootstrap::ProcessManager& manager, const std::string& provider,
+            const std::string& network_interface, const std::function<Terms()>& terms);
 
 /// Runs `step`, together with every other process, and returns what it gave in each. If it throws
 /// in any, it throws in all.

@@ -6,20 +6,16 @@
 #include <cstdio>
 #include <cstdlib>
 #include <optional>
-#include <utility>
 
 #include "api/engine.hpp"
-#include "bootstrap/invitation.hpp"
 #include "launcher/job/member.hpp"
 #include "launcher/job/roster.hpp"
 #include "launcher/native/progress_thread.hpp"
-#include "launcher/placement.hpp"
+#include "launcher/native/seat.hpp"
 #include "launcher/status.hpp"
 
 namespace vmpi::launcher {
 namespace {
-
-using bootstrap::ProcessManager;
 
 std::string variable(const char* name) {
   const char* value = std::getenv(name);
@@ -32,26 +28,6 @@ BarrierMethod barrier_method() {
   if (method) return *method;
   throw Refusal(status::usage,
                 fmt::format("VMPI_BARRIER takes {}, not {}", barrier_method_choices, quote(name)));
-}
-
-/// Null if no launcher started this process.
-std::unique_ptr<ProcessManager> find_manager() {
-  const std::optional<bootstrap::Invitation> invitation = bootstrap::find_invitation();
-  if (!invitation) {
-    bootstrap::refuse_silent_launcher();
-    return nullptr;
-  }
-  std::unique_ptr<ProcessManager> manager = bootstrap::accept(*invitation);
-  // As under vmpirun. They also tell this rank's children that they are not the launcher's tasks.
-  setenv("VMPI_RANK", std::to_string(manager->process()).c_str(), 1);
-  setenv("VMPI_SIZE", std::to_string(manager->process_count()).c_str(), 1);
-  return manager;
-}
-
-Layout one_rank_each(const ProcessManager* manager) {
-  if (manager == nullptr) return Layout::blocks(1, 1);
-  const int count = manager->process_count();
-  return place_ranks("block", count, std::vector<int>(count, 1), manager->process());
 }
 
 int usable_cpus() {
@@ -96,22 +72,22 @@ class Process {
 
  private:
   void join() {
+    or_end([this] { seat_.connect(); });
     if (scheduler_.process_count() == 1) return;
+    bootstrap::ProcessManager& manager = *seat_.manager();
     Roster roster;
     try {
-      roster = meet(*manager_, [] {
+      roster = meet(manager, variable("VMPI_PROVIDER"), variable("VMPI_INTERFACE"), [] {
         return Terms{{"program file", digest_of_file("/proc/self/exe")},
                      {"option --barrier", name_of(barrier_method())}};
       });
-      roster.network.provider = variable("VMPI_PROVIDER");
-      roster.network.interface = variable("VMPI_INTERFACE");
       roster.network.interruptible = false;
       roster.network.writes = barrier_method() == BarrierMethod::writes;
       engine_.set_barrier_method(barrier_method());
-      network_.emplace(*manager_, 1, roster.network);
+      network_.emplace(manager, 1, roster.network);
     } catch (const std::exception& reason) {
       std::fflush(nullptr);
-      std::_Exit(refuse_together(*manager_, reason));
+      std::_Exit(refuse_together(manager, reason));
     }
     if (roster.core_sharers > usable_cpus()) scheduler_.note_shared_cores();
     if (!roster.network.one_host) engine_.note_several_hosts();
@@ -119,7 +95,7 @@ class Process {
     network_->attach(scheduler_, engine_.reader());
     member_.emplace(Member::Setting{.scheduler = scheduler_,
                                     .engine = engine_,
-                                    .manager = manager_.get(),
+                                    .manager = &manager,
                                     .network = &*network_,
                                     .hosts = roster.hosts,
                                     .stop = flush_standard_output});
@@ -139,8 +115,12 @@ class Process {
       network_.reset();
       abort_alone_from_now();
     }
+    or_end([this] { seat_.finish(); });
+  }
+
+  void or_end(const std::function<void()>& action) {
     try {
-      if (manager_) std::exchange(manager_, nullptr)->finish();
+      action();
     } catch (const std::runtime_error& reason) {
       end_alone(status::failure, reason.what());
     }
@@ -156,15 +136,14 @@ class Process {
   /// MPI_Finalize.
   [[noreturn]] void end_alone(int status, const std::string& reason) {
     std::fflush(nullptr);
-    announce(manager_.get(), status, reason);
-    if (manager_ && scheduler_.process_count() > 1) manager_->abort(status);
+    announce(seat_.manager(), status, reason);
     std::_Exit(status);
   }
 
   pid_t id_ = getpid();
   int exit_status_ = 0;
-  std::unique_ptr<ProcessManager> manager_ = find_manager();
-  Scheduler scheduler_{one_rank_each(manager_.get())};
+  Seat seat_;
+  Scheduler scheduler_{seat_.layout()};
   api::Engine engine_{scheduler_, api::Threads::kernel};
   vmpi_gate gate_ = engine_.gate(scheduler_.process());
   ProgressThread progress_;

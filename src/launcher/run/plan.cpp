@@ -148,7 +148,7 @@ void become_task(Job& job, const Options& options, const bootstrap::Invitation& 
   const auto refusal = [&](const std::string& text) {
     return Refusal(status::usage, fmt::format("{} {}", in_native_mode(reason), text));
   };
-  if (!task.process || !task.process_count) {
+  if (!task.names_place()) {
     throw refusal("this launcher must start the program itself, without vmpirun");
   }
   const int tasks = *task.process_count;
