@@ -70,6 +70,16 @@ endfunction()
 add_barrier_test(shuffled VMPI_TEST_SHUFFLE=1 -n 8 --processes 3 --workers 2 --provider tcp)
 add_barrier_test(native   VMPI_PROVIDER=shm   -n 3 --native)
 
+# One-sided calls between processes, with packets delayed and reordered, and in native mode.
+foreach(name window_accesses window_ordering window_errors window_progress private_broadcast)
+  set(program $<TARGET_FILE:mpi_test_${name}>)
+  add_test(NAME mpi/${name}/three_processes_shuffled
+           COMMAND ${VMPI_BIN_DIR}/vmpirun -n 6 --processes 3 --workers 1 ${program})
+  add_test(NAME mpi/${name}/native_shuffled COMMAND ${VMPI_BIN_DIR}/vmpirun -n 3 --native ${program})
+  set_tests_properties(mpi/${name}/three_processes_shuffled mpi/${name}/native_shuffled
+                       PROPERTIES TIMEOUT 120 LABELS mpi ENVIRONMENT VMPI_TEST_SHUFFLE=1)
+endforeach()
+
 # add_fatal_test(CASE PATTERN...): the case ends the job, naming the rank at fault and the patterns.
 function(add_fatal_test case)
   set(job ${VMPI_BIN_DIR}/vmpirun ${layout_odd} $<TARGET_FILE:mpi_test_mistakes> ${case})

@@ -116,8 +116,8 @@ int finish(const Call& call, onesided::Window& window, MPI_Request* handle) {
   return window.due_to_yield() ? wait_for(call, Yield{}) : MPI_SUCCESS;
 }
 
-[[gnu::noinline]] int send(const Call& call, MPI_Win win, onesided::Window& window, Access access,
-                           MPI_Request* handle) {
+[[gnu::noinline]] int send(const Call& call, MPI_Win win, onesided::Window& window,
+                           const Access& access, MPI_Request* handle) {
   onesided::AccessRequest* operation = nullptr;
   if (handle != nullptr) {
     operation = new onesided::AccessRequest(access.target);
@@ -141,7 +141,9 @@ int finish(const Call& call, onesided::Window& window, MPI_Request* handle) {
     fail(MPI_ERR_DISP, "the target displacement {} is negative", target.displacement);
   }
   const Datatype& type = call.committed_type(target.type);
-  Access access{.kind = what.kind, .target = target.rank};
+  Access access;  // braces would clear it with a slow string instruction
+  access.kind = what.kind;
+  access.target = target.rank;
   access.place = Buffer::of(nullptr, target.count, type);
   if (what.kind != Kind::get && (what.kind == Kind::put || what.op != MPI_NO_OP)) {
     access.source = call.buffer(what.source.address, what.source.count, what.source.type);
