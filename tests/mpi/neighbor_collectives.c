@@ -75,9 +75,23 @@ static void check_exchange(const Neighbors* neighbors, Kind kind, Form form, int
   free(in);
 }
 
+static bool has_repeats(const Neighbors* neighbors) {
+  for (int i = 0; i < neighbors->degree; ++i) {
+    const int source = neighbors->sources[i];
+    for (int earlier = 0; earlier < i; ++earlier) {
+      if (source != MPI_PROC_NULL && source == neighbors->sources[earlier]) return true;
+    }
+  }
+  return false;
+}
+
 /// Frees the communicator.
 static void check_all(Neighbors neighbors) {
   for (Kind kind = 0; kind < kinds; ++kind) {
+    // MPICH 4 reverses the order of all the blocks that come from one rank.
+    int repeats = kind >= alltoall && library_is("MPICH") && has_repeats(&neighbors);
+    MPI_Allreduce(MPI_IN_PLACE, &repeats, 1, MPI_INT, MPI_LOR, neighbors.comm);
+    if (repeats) continue;
     for (Form form = 0; form < forms; ++form) {
       check_exchange(&neighbors, kind, form, 1);
       check_exchange(&neighbors, kind, form, 5 * kib);
@@ -104,8 +118,7 @@ TEST_CASE("a grid leaves alone the blocks that lie past an edge") {
 }
 
 TEST_CASE("a periodic dimension tells up from down even when both are the same rank") {
-  // MPICH 4 matches such blocks in the order of their places, and Open MPI 5 does so in some forms.
-  if (library_is("MPICH") || library_is("Open MPI")) return;
+  if (library_is("Open MPI")) return;  // Version 5 swaps the two in its nonblocking form.
   const int thin = 2 - world_size % 2;
   check_all(grid(3, (int[]){thin, 1, world_size / thin}, (int[]){1, 1, 1}));
 }
