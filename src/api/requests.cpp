@@ -27,6 +27,10 @@ class Failure {
     if (status_.error == MPI_ERR_RMA_RANGE) {
       fail(code, "the operation was outside its target's attached memory");
     }
+    if (status_.error == MPI_ERR_COUNT) {
+      fail(code, "the ranks gave different counts: only {} bytes came from rank {}", status_.bytes,
+           status_.source);
+    }
     if (room_ < 0)
       fail(code, "message truncated: {} bytes do not fit the receive buffer", status_.bytes);
     fail(code, "message truncated: {} bytes from rank {} with tag {} do not fit a buffer of {}",

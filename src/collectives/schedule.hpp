@@ -33,7 +33,10 @@ class Schedule : public Collective {
            std::size_t block_size = sizeof(Schedule))
       : Collective(communicator, std::move(arguments), block_size),
         tag_(tag),
-        callbacks_(callbacks) {}
+        callbacks_(callbacks) {
+    // A short operand would be combined with whatever the scratch memory held.
+    exact_ = arguments_.count != 0 && arguments_.kind != Arguments::Kind::barrier;
+  }
 
   // Steps are taken in order. Messages only start, and `end_round` waits for them.
   void send(const Buffer& data, int destination) { add({Step::Kind::send, destination, data, {}}); }

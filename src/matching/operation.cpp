@@ -28,7 +28,11 @@ void Operation::start_receive(Worker& here, Mailbox& mailbox, int source, int ta
 }
 
 void Operation::part_done(Worker& here, const Request& part) {
-  if (part.kind == Request::Kind::receive && outcome_.error == MPI_SUCCESS) outcome_ = part.status;
+  if (part.kind == Request::Kind::receive && outcome_.error == MPI_SUCCESS) {
+    outcome_ = part.status;
+    if (exact_ && outcome_.bytes < part.buffer.bytes) [[unlikely]]
+      outcome_.error = MPI_ERR_COUNT;
+  }
   if (--outstanding_ == 0) here.add_task(*this);
 }
 

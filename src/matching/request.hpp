@@ -54,7 +54,8 @@ class Operation : public Task {
   /// Completes the owning request, which may dispose of this.
   void finish(Worker& here);
 
-  Status outcome_;  ///< that of the first part to fail, or else of the last receive
+  Status outcome_;      ///< that of the first part to fail, or else of the last receive
+  bool exact_ = false;  ///< a message that does not fill its receive fails with MPI_ERR_COUNT
 
  private:
   friend class RequestTable;

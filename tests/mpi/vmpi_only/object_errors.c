@@ -83,6 +83,14 @@ TEST_CASE("topologies") {
               MPI_ERR_RANK, "9999");
 }
 
+TEST_CASE("a reduction does not make up the rest of a short operand") {
+  const int operands[2] = {1, 2};
+  int sums[2];
+  const int code =
+      MPI_Reduce(operands, sums, my_rank == 0 ? 2 : 1, MPI_INT, MPI_SUM, 0, MPI_COMM_WORLD);
+  if (my_rank == 0) CHECK_ERROR(code, MPI_ERR_COUNT, "only 4 bytes came from rank");
+}
+
 TEST_CASE("error codes are removed in the reverse of the order in which they were added") {
   int new_class = 0;
   int code = 0;
