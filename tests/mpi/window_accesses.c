@@ -44,7 +44,8 @@ TEST_CASE("puts and gets of every length arrive whole, and touch nothing beside 
   const int longest = lengths[LENGTH(lengths) - 1];
   char* buffer = allocate(longest, 1);
   for (Flavor flavor = allocated; flavor <= dynamic; ++flavor) {
-    Window window = open_window(flavor, longest + 2);
+    // Rounded up: MPICH 4.0 misplaces allocated windows of odd sizes.
+    Window window = open_window(flavor, (longest / 64 + 2) * 64);
     const char* own = window.memory;
     const MPI_Aint at = window.bases[next_rank] + 1;
     for (int i = 0; i < LENGTH(lengths); ++i) {
@@ -214,7 +215,7 @@ TEST_CASE("a request, or a local flush, frees the origin's buffers") {
 TEST_CASE("the large-count forms do the same") {
   MPI_Win win = MPI_WIN_NULL;
   int* own = NULL;
-  MPI_Win_allocate_c(2 * sizeof(int), sizeof(int), MPI_INFO_NULL, MPI_COMM_WORLD, &own, &win);
+  MPI_Win_allocate_c(64, sizeof(int), MPI_INFO_NULL, MPI_COMM_WORLD, &own, &win);
   int got = 0;
   MPI_Win_fence(0, win);
   MPI_Put_c(&my_rank, 1, MPI_INT, next_rank, 1, 1, MPI_INT, win);
