@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <new>
+#include <tuple>
 
 #include "collectives/plans.hpp"
 
@@ -65,7 +66,9 @@ Neighborhood EdgeExchange::neighborhood(bool weighted) const {
     if (weighted) side.weights.push_back(weight);
   };
   std::vector<Edge> edges = own_;
-  std::ranges::sort(edges);
+  std::ranges::sort(edges, {}, [](const Edge& edge) {
+    return std::tuple(edge.source, edge.destination, edge.weight);
+  });
   for (const auto& [source, destination, weight] : edges) {
     if (destination == rank()) add(result.in, source, weight);
     if (source == rank()) add(result.out, destination, weight);

@@ -15,8 +15,6 @@ class EdgeExchange final : public Schedule {
     int source;
     int destination;
     int weight;
-
-    auto operator<=>(const Edge&) const = default;
   };
 
   /// Makes an inactive request, like Collective::make.
