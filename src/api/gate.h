@@ -8,6 +8,10 @@
 /* The auxiliary vector entry that gives a rank image the address of its vmpi_gate. */
 #define VMPI_AT_GATE 0x766d7069
 
+/* In the environment of a rank image, "1" until the rank has loaded the stub. An MPI program that
+ * inherits that was meant to be the rank, but a wrapper has started it as a child. */
+#define VMPI_UNCLAIMED_VARIABLE "VMPI_RANK_UNCLAIMED"
+
 /* One MPI call in progress. It lives in the stub's frame, and holds all that the engine remembers
  * of a call that waits: handles and the program's own pointers, nothing of the engine's. */
 struct vmpi_call {

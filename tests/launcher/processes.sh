@@ -75,7 +75,7 @@ test_listens_on_loopback_only() {
 
 test_ranks_inherit_nothing_of_the_job() {
   expect 0 env -i A=b "$build/bin/vmpirun" --processes 2 /usr/bin/env
-  same "$(sort -u out | xargs)" 'A=b VMPI_RANK=0 VMPI_RANK=1 VMPI_SIZE=2'
+  same "$(sort -u out | xargs)" 'A=b VMPI_RANK=0 VMPI_RANK=1 VMPI_RANK_UNCLAIMED=1 VMPI_SIZE=2'
   local list=(sh -c '/bin/ls /proc/self/fd; true')
   expect 0 vmpirun --processes 2 "${list[@]}"
   same "$(sort -u out)" "$(vmpirun "${list[@]}" | sort)"
@@ -90,6 +90,14 @@ test_children_are_jobs_of_their_own() {
   done
   expect 0 vmpirun -n 2 --native sh -c 'vmpirun -n 3 hello'
   has_lines out 6 'of 3$'
+}
+
+test_a_wrapper_without_exec_is_refused_not_run_as_many_jobs() {
+  expect 1 vmpirun -n 2 sh -c 'hello; exit $?'
+  lacks out 'of 1$'
+  has err 'cannot join the job: start it with exec'
+  expect 0 vmpirun -n 2 --native sh -c 'hello; exit $?'
+  has_lines out 2 'of 2$'
 }
 
 # Spinning would take 200 ticks. The bound only tells that from sleeping.

@@ -22,6 +22,12 @@ __attribute__((constructor(101))) static void buffer_by_line(void) {
   if (image_gate() || getenv("VMPI_RANK")) (void)setvbuf(stdout, NULL, _IOLBF, 0);
 }
 
+/* In place, because unsetenv would shift the array that the auxiliary vector follows. */
+__attribute__((constructor(101))) static void claim_rank(void) {
+  char* unclaimed = getenv(VMPI_UNCLAIMED_VARIABLE);
+  if (unclaimed && *unclaimed && image_gate()) *unclaimed = '0';
+}
+
 static _Noreturn void give_up(const char* cause) {
   (void)fprintf(stderr, "vmpi: cannot load the MPI engine: %s\n", cause);
   (void)fflush(NULL);

@@ -140,7 +140,9 @@ void JobProcess::run() {
   for (int rank = 0; rank < ranks; ++rank) {
     if (scheduler_->rank(rank) == nullptr) continue;
     const vmpi_gate gate = engine_->gate(rank);
-    images_->start(rank, {VMPI_AT_GATE, {gate.self, gate.entries}}, rank_environment(rank, ranks));
+    std::vector<std::string> environment = rank_environment(rank, ranks);
+if (ranks > 1) environment.emplace_back(VMPI_UNCLAIMED_VARIABLE "=1");
+images_->start(rank, {VMPI_AT_GATE, {gate.self, gate.entries}}, std::move(environment));
   }
 
   Member member({.scheduler = *scheduler_,
