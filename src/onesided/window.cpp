@@ -50,20 +50,33 @@ void Window::check_range_slowly(const Region& region, const Access& access) cons
 }
 
 int Window::claim_widely(Worker& here, int target, Note note) {
-  const NoteRecord record{.note = note, .target = target};
   if (target != Epochs::everyone) {
-    peers_.send(here, target, record);
+    peers_.send(here, target, NoteRecord{.note = note, .target = target});
     return 1;
   }
-  // One member of each process stands for all that are there.
-  int grants_due = 0;
-  for (const int first : communicator_->clusters().firsts()) {
-    if (regions_[first].in_this_process()) continue;
-    peers_.send(here, first, record);
-    ++grants_due;
+  const int processes = communicator_->clusters().count();
+  if (locks(note)) return lock_processes(here, processes);
+  for (int cluster = 0; cluster < processes; ++cluster) claim_process(here, cluster, note);
+  return 0;
+}
+
+// One at a time, and every origin in the same order. Otherwise two origins could each hold a
+// process and wait in the other's, behind writers that wait for them.
+int Window::lock_processes(Worker& here, int remaining) {
+  const int processes = communicator_->clusters().count();
+  while (remaining > 0 && claim_process(here, processes - remaining, Note::lock_shared))
+    --remaining;
+  return remaining;
+}
+
+bool Window::claim_process(Worker& here, int cluster, Note note) {
+  // The first member in a process stands for all that are there.
+  const int first = communicator_->clusters().firsts()[cluster];
+  if (regions_[first].in_this_process()) {
+    return claim_here(here, {communicator_->rank(), Locks::all, row_}, locks(note));
   }
-  const bool done = claim_here(here, {communicator_->rank(), Locks::all, row_}, locks(note));
-  return done ? grants_due : grants_due + 1;
+  peers_.send(here, first, NoteRecord{.note = note, .target = Epochs::everyone});
+  return false;
 }
 
 void Window::announce_grants(Worker& here) {
@@ -111,7 +124,7 @@ bool Window::accept(Worker& here, Place /*from*/, const NoteRecord& record) {
   } else if (record.note == Note::grant) {
     Epochs::Lock* lock = epochs_.find_lock(record.target);
     if (lock == nullptr || lock->grants_due == 0) return false;
-    --lock->grants_due;
+    lock->grants_due = lock_processes(here, lock->grants_due - 1);
   } else {
     return accept_claim(here, record);
   }

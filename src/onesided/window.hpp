@@ -110,6 +110,9 @@ class Window {
   }
 
   int claim_widely(Worker& here, int target, Note note);
+  /// Goes on with MPI_Win_lock_all until it has to wait, and returns how many processes remain.
+  int lock_processes(Worker& here, int remaining);
+  bool claim_process(Worker& here, int cluster, Note note);
   bool accept_claim(Worker& here, const NoteRecord& record);
   void announce_grants(Worker& here);
   void check_range_slowly(const Region& region, const Access& access) const;

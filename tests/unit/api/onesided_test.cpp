@@ -205,6 +205,30 @@ TEST_CASE("locks of every kind exclude what they should, and are all granted") {
   CHECK(wrong == 0);
 }
 
+TEST_CASE("MPI_Win_lock_all holds no later process while it waits for an earlier one") {
+  std::array<long, 2> cells{};
+  std::atomic<bool> asking = false;
+  run_processes({0, 1}, 1, [&](const Mpi& mpi) {
+    MPI_Win win = expose(mpi, std::span(&cells[mpi.rank], 1));
+    if (mpi.rank == 0) mpi(&In::Win_lock, MPI_LOCK_EXCLUSIVE, 0, 0, win);
+    mpi(&In::Barrier, MPI_COMM_WORLD);
+    if (mpi.rank == 0) {
+      while (!asking) mpi.compute(50us);
+      mpi.compute(5ms);
+      mpi(&In::Win_lock, MPI_LOCK_EXCLUSIVE, 1, 0, win);
+      fetch_now(mpi, MPI_REPLACE, 7, 1, 0, win);
+      for (int target = 0; target < 2; ++target) mpi(&In::Win_unlock, target, win);
+    } else {
+      asking = true;
+      mpi(&In::Win_lock_all, 0, win);
+      fetch_now(mpi, MPI_PROD, 2, 1, 0, win);
+      mpi(&In::Win_unlock_all, win);
+    }
+    mpi(&In::Win_free, &win);
+  });
+  CHECK(cells[1] == 14);
+}
+
 TEST_CASE("a private broadcast is answered by every member, wherever it is") {
   static long global = 0;  // these ranks share it, so only the protocol shows
   std::atomic<int> result = -1;
