@@ -62,4 +62,36 @@ TEST_CASE("ranks share a System V segment") {
   CHECK_EQ(shmdt((void*)shared), 0);
 }
 
+static long resident_by_status(void) {
+  return strtol(strstr(contents_of("/proc/self/status"), "VmRSS:") + strlen("VmRSS:"), NULL, 10) *
+         kib;
+}
+
+static long pages_after(const char* words, int skipped) {
+  while (skipped-- > 0) words = strchr(words, ' ') + 1;
+  return strtol(words, NULL, 10) * page;
+}
+
+static long resident_by_statm(void) { return pages_after(contents_of("/proc/self/statm"), 1); }
+
+static long resident_by_stat(void) {
+  return pages_after(strrchr(contents_of("/proc/self/stat"), ')'), 22);
+}
+
+TEST_CASE("memory use, summed over ranks, grows by what they touch") {
+  enum { size = 16 * mib };
+  long (*const readers[])(void) = {resident_by_status, resident_by_statm, resident_by_stat};
+  for (size_t i = 0; i < LENGTH(readers); ++i) {
+    let_others_run();
+    const long before = readers[i]();
+    let_others_run();
+    char* block = map(NULL, size, MAP_POPULATE);
+    let_others_run();
+    long growth = readers[i]() - before;
+    MPI_Allreduce(MPI_IN_PLACE, &growth, 1, MPI_LONG, MPI_SUM, MPI_COMM_WORLD);
+    CHECK_EQ((growth / world_size + size / 2) / size, 1);
+    CHECK_EQ(munmap(block, size), 0);
+  }
+}
+
 int main(int argc, char** argv) { return run_in_scratch(argc, argv); }

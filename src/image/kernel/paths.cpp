@@ -6,6 +6,7 @@
 
 #include <charconv>
 
+#include "image/kernel/memory_use.hpp"
 #include "image/machine/user.hpp"
 
 namespace vmpi::image {
@@ -116,7 +117,7 @@ std::optional<std::string> read_proc_entry(Thread& thread, const std::string& en
   if (entry == "environ") return bytes_in(process.image().environment);
   if (entry == "auxv") return bytes_in(process.image().auxiliary_vector);
   if (entry == "comm") return std::string(thread.name.data()) + "\n";
-  return std::nullopt;
+  return read_memory_use(entry, process.job.scheduler.local_size());
 }
 
 UmaskScope::UmaskScope(Process& process) : job_(process.job), mask_(process.umask.load()) {

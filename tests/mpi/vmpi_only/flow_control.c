@@ -3,9 +3,8 @@
 
 #include "harness.h"
 
-/// A line of /proc/self/status, which describes the whole process and not one rank.
-static long status_in_kib(const char* field) {
-  FILE* file = fopen("/proc/self/status", "r");
+static long status_field(const char* path, const char* field) {
+  FILE* file = fopen(path, "r");
   CHECK(file != NULL);
   long value = 0;
   for (char line[256]; fgets(line, sizeof line, file) != NULL;) {
@@ -14,6 +13,13 @@ static long status_in_kib(const char* field) {
   (void)fclose(file);
   CHECK(value > 0);
   return value;
+}
+
+/// Of the whole process, under its real id. /proc/self has only one rank's share.
+static long status_in_kib(const char* field) {
+  char path[64];
+  (void)snprintf(path, sizeof path, "/proc/%ld/status", status_field("/proc/self/status", "Pid:"));
+  return status_field(path, field);
 }
 
 /// All other ranks send rank 0 `total` messages between them, starting while it sleeps.
