@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -49,6 +50,9 @@ struct Crash {
   /// in the engine, if the rank gave an MPI call a bad buffer.
   std::array<std::uint64_t, 17> registers{};
   std::vector<MappedFile> files;
+  /// The rank that the registers and files are of, if it is another: one that met this rank's bad
+  /// buffer while it moved a message.
+  std::optional<int> met_by;
 };
 
 enum class Stream { output, error };

@@ -163,6 +163,7 @@ void Traps::interrupt(Worker& worker) {
   if (thread != 0) tgkill(getpid(), thread, interrupt_signal);
 }
 
-void Traps::fiber_finished(Fiber& fiber) { bury(Thread::of(fiber)); }
+// An exception would unwind the worker, and leave the job to wait for its ranks.
+void Traps::fiber_finished(Fiber& fiber) noexcept { bury(Thread::of(fiber)); }
 
 }  // namespace vmpi::image

@@ -21,7 +21,7 @@ class Traps final : public Host {
   void worker_sleeps(Worker& worker) override;
   void worker_wakes(Worker& worker) override;
   void interrupt(Worker& worker) override;
-  void fiber_finished(Fiber& fiber) override;
+  void fiber_finished(Fiber& fiber) noexcept override;
 
   /// Whether the kernel has Syscall User Dispatch, and lets this process use it.
   static bool available();

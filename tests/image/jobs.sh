@@ -95,6 +95,19 @@ test_a_rank_that_outgrows_its_slot_is_told() {
   says 'rank 0: .*outgrown its slot'
 }
 
+test_a_job_that_uses_up_its_mappings_ends_with_the_cause() {
+  ! vmpirun -n 1 act use-up-mappings >out 2>err || fail 'the job succeeded'
+  has err 'vm.max_map_count'
+  has_lines err 0 'bad_alloc|the job process'
+}
+
+test_a_bad_buffer_is_blamed_on_its_owner() {
+  for culprit in 0 1; do
+    expect 139 vmpirun -n 2 --workers 1 act pass-bad-buffer $culprit
+    has err "rank $culprit was killed by SIGSEGV"
+  done
+}
+
 test_4096_dynamic_ranks_each_open_a_file() {
   ulimit -S -n 1024
   expect 0 vmpirun -n 4096 act sum /dev/null

@@ -35,6 +35,16 @@ Crash describe_crash(const Thread& thread, int signal, Address fault_address) {
   return report;
 }
 
+// The engine moves a message on whichever rank comes second, so the buffer may be another's.
+void report_crash(const Thread& thread, int signal, Address fault_address) {
+  const Process& process = thread.process;
+  Crash report = describe_crash(thread, signal, fault_address);
+  const Process* owner = process.job.owner_of(fault_address);
+  if (thread.registers[REG_RIP] < slots_limit || owner == nullptr) owner = &process;
+  if (owner != &process) report.met_by = process.rank.id();
+  process.job.observer.crashed(owner->rank.id(), report);
+}
+
 void end_process(Process& process) {
   for (const auto& [fd, entry] : process.descriptors.table()) process.close_descriptor(fd);
   process.streams.drain();
@@ -79,7 +89,7 @@ void crash(Thread& thread, int signal, Address fault_address) {
   if (stop_other_threads(thread)) {
     process.crashed = true;
     process.streams.drain();
-    process.job.observer.crashed(process.rank.id(), describe_crash(thread, signal, fault_address));
+    report_crash(thread, signal, fault_address);
   }
   thread.fiber->finish();
 }

@@ -67,6 +67,13 @@ Process* Job::find_process(int id) const {
   return rank < processes.size() ? processes[rank].get() : nullptr;
 }
 
+const Process* Job::owner_of(Address address) const {
+  for (const std::unique_ptr<Process>& process : processes) {
+    if (process && process->memory.slot().holds(address, 1)) return process.get();
+  }
+  return nullptr;
+}
+
 bool Job::is_virtual_id(int id) { return id >= lowest_process_id; }
 
 int Job::new_thread_id() { return lowest_thread_id + threads_made_++ % thread_id_range; }

@@ -28,6 +28,9 @@ struct Job {
   /// Null unless `id` is the process id of a rank that is here.
   [[nodiscard]] Process* find_process(int id) const;
 
+  /// Null unless `address` is in the slot of a rank that is here.
+  [[nodiscard]] const Process* owner_of(Address address) const;
+
   /// Whether `id` is of the kind that ranks and their threads have, and real processes never do.
   static bool is_virtual_id(int id);
 

@@ -39,6 +39,9 @@ std::string describe_crash(int rank, const image::Crash& crash) {
   } else if (crash.signal == SIGSEGV || crash.signal == SIGBUS) {
     text += fmt::format(" at address {:#x}", crash.fault_address);
   }
+  if (crash.met_by) {
+    text += fmt::format(", in its memory, which this MPI call of rank {} used:", *crash.met_by);
+  }
   return text + backtrace_of(crash);
 }
 

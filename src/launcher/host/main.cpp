@@ -3,6 +3,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
+#include <exception>
+#include <mutex>
 #include <optional>
 #include <utility>
 
@@ -45,6 +48,26 @@ using bootstrap::ProcessManager;
     }
     images.signal_all(signal);
   }
+}
+
+/// Nothing can be allocated, so the cause cannot go by way of the console.
+void end_plainly_when_out_of_memory() {
+  static const std::terminate_handler otherwise = std::set_terminate([] {
+    try {
+      if (std::current_exception()) throw;
+    } catch (const std::bad_alloc&) {
+      static std::mutex first_only;
+      first_only.lock();
+      std::fputs(
+          "vmpirun: out of memory: the job has reached vm.max_map_count or `ulimit -v`; "
+          "raise it, or run fewer ranks\n",
+          stderr);
+      _exit(status::failure);
+    } catch (...) {
+      otherwise();
+    }
+    otherwise();
+  });
 }
 
 class JobProcess {
@@ -141,8 +164,8 @@ void JobProcess::run() {
     if (scheduler_->rank(rank) == nullptr) continue;
     const vmpi_gate gate = engine_->gate(rank);
     std::vector<std::string> environment = rank_environment(rank, ranks);
-if (ranks > 1) environment.emplace_back(VMPI_UNCLAIMED_VARIABLE "=1");
-images_->start(rank, {VMPI_AT_GATE, {gate.self, gate.entries}}, std::move(environment));
+    if (ranks > 1) environment.emplace_back(VMPI_UNCLAIMED_VARIABLE "=1");
+    images_->start(rank, {VMPI_AT_GATE, {gate.self, gate.entries}}, std::move(environment));
   }
 
   Member member({.scheduler = *scheduler_,
@@ -158,6 +181,7 @@ images_->start(rank, {VMPI_AT_GATE, {gate.self, gate.entries}}, std::move(enviro
                        return watcher_.describe_crash_of(crashed_rank);
                      }});
   watcher_.report_to(member);
+  end_plainly_when_out_of_memory();
   try {
     if (console) service_thread([&] { console->keep_time(); }).detach();
     service_thread([&] { forward_signals(*scheduler_, *images_, member); }).detach();

@@ -70,6 +70,28 @@ static void reserve(const char* gib) {
   puts(mmap(NULL, atol(gib) << 30, PROT_NONE, flags, -1, 0) == MAP_FAILED ? "refused" : "granted");
 }
 
+// Unlike neighbours cannot be joined. The crash then needs more of the engine's memory.
+static void use_up_mappings(const char* unused) {
+  (void)unused;
+  int protection = PROT_NONE;
+  while (mmap(NULL, 1, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED) {
+    protection ^= PROT_READ;
+  }
+  abort();
+}
+
+// Rank 1 sends after rank 0 has posted its receive, so it is rank 1 that copies.
+static void pass_bad_buffer(const char* culprit) {
+  enum { size = 1 << 20 };
+  const int protection = rank == atoi(culprit) ? PROT_NONE : PROT_READ | PROT_WRITE;
+  char* buffer = mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  MPI_Request request = MPI_REQUEST_NULL;
+  if (rank == 0) MPI_Irecv(buffer, size, MPI_CHAR, 1, 0, MPI_COMM_WORLD, &request);
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (rank == 1) MPI_Isend(buffer, size, MPI_CHAR, 0, 0, MPI_COMM_WORLD, &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
 static void count_cpus(const char* unused) {
   (void)unused;
   cpu_set_t cpus;
@@ -97,6 +119,8 @@ int main(int argc, char** argv) {
                {"sum", sum_ranks},
                {"interleave", interleave_with_children},
                {"reserve", reserve},
+               {"use-up-mappings", use_up_mappings},
+               {"pass-bad-buffer", pass_bad_buffer},
                {"count-cpus", count_cpus},
                {"pause", wait_for_ever}};
   if (strcmp(argv[1], "exec-from-thread") == 0) {
