@@ -1,3 +1,6 @@
+add_executable(cache_floor EXCLUDE_FROM_ALL cache_floor.cpp)
+target_link_libraries(cache_floor PRIVATE vmpi_runtime)
+
 # The network's floor, and what a port adds to it: see docs/network.md.
 foreach(name raw_fabric port_costs)
   add_executable(${name} EXCLUDE_FROM_ALL ${name}.cpp)

@@ -25,10 +25,7 @@ void combine(Meeting& self, Meeting& other, bool self_is_left) {
   if (other.vector != nullptr) std::exchange(other.vector, nullptr)->release(self.pool());
 }
 
-bool gets_result(const Meeting& member) {
-  return member.arguments().kind == Arguments::Kind::allreduce ||
-         member.rank() == member.arguments().root;
-}
+bool only_for_root(const Meeting& member) { return member.arguments().kind == Arguments::Kind::reduce; }
 
 }  // namespace
 
@@ -43,13 +40,16 @@ void climb(Meeting& self) {
     if (other->purpose() != self.purpose()) return;  // which the meeting will find too
     combine(self, *other, self.rank() < right_half);
   }
-  SharedVector* result = std::exchange(self.vector, nullptr);
-  result->set_readers(self.arguments().kind == Arguments::Kind::allreduce ? self.size() : 1);
+  publish_result(self, std::exchange(self.vector, nullptr));
+}
+
+void publish_result(Meeting& self, SharedVector* result) {
+  result->set_readers(only_for_root(self) ? 1 : self.size());
   std::memcpy(self.board(), &result, sizeof(void*));
 }
 
 void claim_result(Meeting& self) {
-  if (gets_result(self)) std::memcpy(&self.vector, self.board(), sizeof(void*));
+  if (!only_for_root(self) || self.rank() == self.arguments().root) std::memcpy(&self.vector, self.board(), sizeof(void*));
 }
 
 }  // namespace vmpi

@@ -34,8 +34,11 @@ class alignas(16) SharedVector {
 };
 
 /// Carries the member's input up the tree. At each junction the first to come stops, and the second
-/// combines both sides and goes on. Whoever gets to the top puts the result on the board.
+/// combines both sides and goes on. Whoever gets to the top publishes the result.
 void climb(Meeting& self);
+
+/// Puts a result on the board, for the members that are to get it.
+void publish_result(Meeting& self, SharedVector* result);
 
 /// After the meeting: takes a share in the result, if the member is to get it.
 void claim_result(Meeting& self);

@@ -26,6 +26,7 @@ Request& Collective::make(Worker& here, Communicator& communicator, Callbacks& c
       Schedule(communicator, std::move(arguments), tag, callbacks);
   Request& request = requests.take(*schedule, communicator);
   request.persistent = persistent;
+if (schedule->arguments_.word) schedule->make_room_for_words();
   plan_collective(*schedule);
   return request;
 }
@@ -43,6 +44,12 @@ Collective::Collective(Communicator& communicator, Arguments&& arguments, std::s
     arguments_.send.add(Buffer::contiguous(space, arguments_.receive[member].bytes));
     space += arguments_.receive[member].bytes;
   }
+}
+
+void Collective::make_room_for_words() {
+  constexpr std::int64_t bytes = sizeof(std::uint64_t);
+  arguments_.send = Blocks(Buffer::contiguous(&*arguments_.word, bytes));
+  arguments_.receive = Blocks(Buffer::contiguous(scratch(size() * bytes), bytes), bytes);
 }
 
 void Collective::copy_to_send_blocks() {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "collectives/blocks.hpp"
@@ -69,8 +70,9 @@ struct Arguments {
   Reducer reducer{};
   std::vector<std::int64_t> segment_ends{};  ///< empty if the segments are equal
 
-  /// Memory that the buffers lie in, if that is the engine's own.
-  std::unique_ptr<std::byte[]> storage{};
+  /// Makes it an allgather of this one word, in place of `send` and `receive`, whose result is
+  /// Collective::gathered_words. The members of a process may then share one copy of that.
+  std::optional<std::uint64_t> word{};
 };
 
 class Collective : public Operation {
@@ -87,7 +89,9 @@ class Collective : public Operation {
   [[nodiscard]] int rank() const { return communicator_.rank(); }
   [[nodiscard]] int size() const { return communicator_.size(); }
 
-  /// Memory that lasts as long as the collective.
+  [[nodiscard]] virtual const std::byte* gathered_words() const { return arguments_.receive[0].base; }
+
+/// Memory that lasts as long as the collective.
   std::byte* scratch(std::int64_t bytes);
 
   /// The address of such memory laid out for the reduction's vector.
@@ -122,7 +126,8 @@ class Collective : public Operation {
     std::size_t block_size;
   };
 
-  void copy_to_send_blocks();
+  void make_room_for_words();
+void copy_to_send_blocks();
 
   Scratch* scratch_ = nullptr;
   std::size_t block_size_;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "collectives/plans.hpp"
 
@@ -155,6 +156,18 @@ constexpr Agenda small_allgather{
         },
 };
 
+/// With a copy each, splitting a communicator would take memory in proportion to its size squared.
+constexpr Agenda shared_allgather{
+    .before = [](Meeting& self) { reinterpret_cast<std::uint64_t*>(self.board())[self.rank()] = *self.arguments().word; },
+    .conclude = [](Meeting& self) {
+      const std::size_t bytes = self.size() * sizeof(std::uint64_t);
+      SharedVector* words = SharedVector::make(self.pool(), bytes);
+      std::memcpy(words->data(), self.board(), bytes);
+      publish_result(self, words);
+    },
+    .after = claim_result,
+};
+
 /// Serves allgather too, whose one send buffer stands for every member's block. Each member starts
 /// with a different source, so that workers do not all want the same memory at once.
 constexpr Agenda pull_blocks{
@@ -198,6 +211,7 @@ const Agenda* agenda_for(const Communicator& communicator, const Arguments& call
   }
   switch (call.kind) {
     case Kind::allgather:
+if (call.word) return &shared_allgather;
       return call.receive.uniform() && place->has_room(call.receive[0].bytes) ? &small_allgather
                                                                               : &pull_blocks;
     case Kind::alltoall: return &pull_blocks;

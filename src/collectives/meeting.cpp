@@ -7,7 +7,8 @@ namespace vmpi {
 std::uint64_t Meeting::purpose() const {
   const Arguments& call = arguments_;
   std::int64_t bytes = call.receive.uniform() ? call.receive[0].bytes : -1;
-  if (call.count != 0) bytes = call.count * call.reducer.type().size();
+  if (call.word) bytes = -2;
+if (call.count != 0) bytes = call.count * call.reducer.type().size();
   return purpose_of(call.kind, bytes, call.reducer.kernel(), call.root);
 }
 
@@ -76,7 +77,7 @@ inline void Meeting::leave(Worker& here) {
 }
 
 void Meeting::collect() {
-  if (vector == nullptr) return;
+  if (vector == nullptr || arguments_.word) return;
   transfer(arguments_.elements(vector->data()), arguments_.elements(arguments_.output));
   std::exchange(vector, nullptr)->release(pool());
 }

@@ -63,7 +63,8 @@ class Meeting final : public Schedule, public Attendee {
   /// Reads the reduction's input from a copy from now on.
   void copy_input();
 
-  void start(Worker& here) override;
+  [[nodiscard]] const std::byte* gathered_words() const override { return vector->data(); }
+void start(Worker& here) override;
   void run(Worker& here) override;
   void collect() override;
   void conclude() override;

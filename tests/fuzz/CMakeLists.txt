@@ -20,6 +20,7 @@ function(vmpi_fuzz name)
 endfunction()
 
 vmpi_fuzz(wire transport/wire.cpp)
+vmpi_fuzz(records matching/records.cpp DEPENDS vmpi_headers)
 vmpi_fuzz(pmi bootstrap/pmi_server.cpp bootstrap/pmi_wire.cpp)
 vmpi_fuzz(control launcher/job/messages.cpp)
 vmpi_fuzz(onesided onesided/*.cpp DEPENDS vmpi_collectives)

@@ -1,6 +1,7 @@
 // Making, comparing and freeing communicators. Only a split has to communicate: members work out
 // a new context by themselves, and messages that come before its communicator exists are kept.
 #include <algorithm>
+#include <bit>
 #include <span>
 #include <vector>
 
@@ -126,14 +127,8 @@ int comm_split(Call& call, MPI_Comm comm, int color, int key, MPI_Comm* newcomm)
   Communicator& parent = call.communicator(comm);
   if (color < 0 && color != MPI_UNDEFINED) fail(MPI_ERR_ARG, "the color {} is negative", color);
   required(newcomm, "newcomm");
-  auto choices = std::make_unique_for_overwrite<std::byte[]>(parent.size() * sizeof(Choice));
-  Arguments gather{
-      .kind = Arguments::Kind::allgather,
-      .receive = Blocks(Buffer::contiguous(choices.get(), sizeof(Choice)), sizeof(Choice))};
-  gather.send = Blocks(gather.receive[parent.rank()]);
-  new (gather.send[0].base) Choice{color, key};
-  gather.storage = std::move(choices);
-  Request& request =
+  Arguments gather{.kind = Arguments::Kind::allgather, .word = std::bit_cast<std::uint64_t>(Choice{color, key})};
+Request& request =
       Collective::make(call.here(), parent, call.self().callbacks, std::move(gather), false);
   start_request(call, request);
   return wait_for(call, Split{handle_of(request), newcomm});
@@ -145,9 +140,9 @@ bool try_finish(Call& call, const Split& wait, Fiber* waiter) {
   *wait.result = MPI_COMM_NULL;
   if (request.status.error == MPI_SUCCESS) {
     Communicator& parent = communicator_of(request);
-    const Arguments& gather = static_cast<const Collective*>(request.operation)->arguments();
-    const std::span choices(reinterpret_cast<const Choice*>(gather.storage.get()), parent.size());
-    const int color = choices[parent.rank()].color;
+    const std::byte* words = static_cast<const Collective*>(request.operation)->gathered_words();
+const std::span choices(reinterpret_cast<const Choice*>(words), parent.size());
+const int color = choices[parent.rank()].color;
     const ContextId context = derive_context(parent.next_context(), color);
     if (color != MPI_UNDEFINED) {
       auto team = call.self().shared.teams.join(
