@@ -31,7 +31,9 @@ double time_steps(const vmpi::Cores& cores, Step step) {
   std::thread other(run, 1);
   run(0);
   other.join();
-  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / steps;
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
+             .count() /
+         steps;
 }
 
 }  // namespace
@@ -53,5 +55,6 @@ int main() {
     arrivals[1 - thread].await(number);
     windows[thread].await(number);
   });
-  fmt::print("ping-pong, one way: {:.3f} us\nput, barrier and read: {:.3f} us\n", round_trip / 2, put_fence);
+  fmt::print("ping-pong, one way: {:.3f} us\nput, barrier and read: {:.3f} us\n", round_trip / 2,
+             put_fence);
 }

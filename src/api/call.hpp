@@ -93,9 +93,12 @@ class Call {
     Fiber& own = fiber();
     const SavedThreadPointer engine = SavedThreadPointer::current();
     self_.rank.pin();
+    // The callback may wait for another thread, which may need MPI.
+    if (turnstile_ != nullptr) turnstile_->leave();
     caller_.load();
     callback();
     engine.load();
+    if (turnstile_ != nullptr) turnstile_->enter();
     own.go_home();
     self_.rank.unpin();
   }

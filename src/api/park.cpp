@@ -1,4 +1,4 @@
-// The one place where a rank suspends in MPI.
+// Where a rank waits in MPI.
 #include "api/dispatch.hpp"
 #include "api/waits.hpp"
 
@@ -19,7 +19,8 @@ template <typename What>
   RankState& self = call.self();
   Fiber& fiber = call.fiber();
   while (true) {
-    if (self.callbacks.expected()) [[unlikely]] {
+    // Another thread may start a collective whose operator only this one is in MPI to call.
+    if (self.callbacks.expected() || self.callbacks.shared) [[unlikely]] {
       run_callbacks(call);
       self.endpoint.listen(fiber);
     }

@@ -127,7 +127,8 @@ bool try_finish(Call& call, const All& wait, Fiber* waiter) {
     ++pending;
   }
   if (pending != 0) {
-    waiter->countdown = pending;
+    // Kernel threads share their fiber, so the next completion may be another thread's.
+    waiter->countdown = call.turnstile() == nullptr ? pending : 1;
     return false;
   }
   Failure failure;

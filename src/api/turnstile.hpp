@@ -17,7 +17,7 @@ class Turnstile {
  public:
   explicit Turnstile(Fiber& fiber) : fiber_(fiber) {}
 
-  /// A thread may enter again from a callback.
+  /// A thread may enter again from a signal handler.
   void enter() {
     if (holder_.load(std::memory_order_relaxed) != __builtin_thread_pointer()) {
       const std::uint32_t ticket = next_.fetch_add(1);

@@ -1,4 +1,4 @@
-// What a call can wait for. A handler never suspends: it leaves one of these records in the stub's
+// What a call can wait for. A handler that must wait leaves one of these records in the stub's
 // frame and returns VMPI_PARK. They hold only handles and the program's own pointers, so a parked
 // rank has nothing of the engine on its stack that could not be thrown away.
 #pragma once

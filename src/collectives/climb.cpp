@@ -25,7 +25,9 @@ void combine(Meeting& self, Meeting& other, bool self_is_left) {
   if (other.vector != nullptr) std::exchange(other.vector, nullptr)->release(self.pool());
 }
 
-bool only_for_root(const Meeting& member) { return member.arguments().kind == Arguments::Kind::reduce; }
+bool only_for_root(const Meeting& member) {
+  return member.arguments().kind == Arguments::Kind::reduce;
+}
 
 }  // namespace
 
@@ -49,7 +51,8 @@ void publish_result(Meeting& self, SharedVector* result) {
 }
 
 void claim_result(Meeting& self) {
-  if (!only_for_root(self) || self.rank() == self.arguments().root) std::memcpy(&self.vector, self.board(), sizeof(void*));
+  if (!only_for_root(self) || self.rank() == self.arguments().root)
+    std::memcpy(&self.vector, self.board(), sizeof(void*));
 }
 
 }  // namespace vmpi

@@ -26,7 +26,7 @@ Request& Collective::make(Worker& here, Communicator& communicator, Callbacks& c
       Schedule(communicator, std::move(arguments), tag, callbacks);
   Request& request = requests.take(*schedule, communicator);
   request.persistent = persistent;
-if (schedule->arguments_.word) schedule->make_room_for_words();
+  if (schedule->arguments_.word) schedule->make_room_for_words();
   plan_collective(*schedule);
   return request;
 }

@@ -89,9 +89,11 @@ class Collective : public Operation {
   [[nodiscard]] int rank() const { return communicator_.rank(); }
   [[nodiscard]] int size() const { return communicator_.size(); }
 
-  [[nodiscard]] virtual const std::byte* gathered_words() const { return arguments_.receive[0].base; }
+  [[nodiscard]] virtual const std::byte* gathered_words() const {
+    return arguments_.receive[0].base;
+  }
 
-/// Memory that lasts as long as the collective.
+  /// Memory that lasts as long as the collective.
   std::byte* scratch(std::int64_t bytes);
 
   /// The address of such memory laid out for the reduction's vector.
@@ -127,7 +129,7 @@ class Collective : public Operation {
   };
 
   void make_room_for_words();
-void copy_to_send_blocks();
+  void copy_to_send_blocks();
 
   Scratch* scratch_ = nullptr;
   std::size_t block_size_;

@@ -158,13 +158,17 @@ constexpr Agenda small_allgather{
 
 /// With a copy each, splitting a communicator would take memory in proportion to its size squared.
 constexpr Agenda shared_allgather{
-    .before = [](Meeting& self) { reinterpret_cast<std::uint64_t*>(self.board())[self.rank()] = *self.arguments().word; },
-    .conclude = [](Meeting& self) {
-      const std::size_t bytes = self.size() * sizeof(std::uint64_t);
-      SharedVector* words = SharedVector::make(self.pool(), bytes);
-      std::memcpy(words->data(), self.board(), bytes);
-      publish_result(self, words);
-    },
+    .before =
+        [](Meeting& self) {
+          reinterpret_cast<std::uint64_t*>(self.board())[self.rank()] = *self.arguments().word;
+        },
+    .conclude =
+        [](Meeting& self) {
+          const std::size_t bytes = self.size() * sizeof(std::uint64_t);
+          SharedVector* words = SharedVector::make(self.pool(), bytes);
+          std::memcpy(words->data(), self.board(), bytes);
+          publish_result(self, words);
+        },
     .after = claim_result,
 };
 
@@ -211,7 +215,7 @@ const Agenda* agenda_for(const Communicator& communicator, const Arguments& call
   }
   switch (call.kind) {
     case Kind::allgather:
-if (call.word) return &shared_allgather;
+      if (call.word) return &shared_allgather;
       return call.receive.uniform() && place->has_room(call.receive[0].bytes) ? &small_allgather
                                                                               : &pull_blocks;
     case Kind::alltoall: return &pull_blocks;

@@ -8,7 +8,7 @@ std::uint64_t Meeting::purpose() const {
   const Arguments& call = arguments_;
   std::int64_t bytes = call.receive.uniform() ? call.receive[0].bytes : -1;
   if (call.word) bytes = -2;
-if (call.count != 0) bytes = call.count * call.reducer.type().size();
+  if (call.count != 0) bytes = call.count * call.reducer.type().size();
   return purpose_of(call.kind, bytes, call.reducer.kernel(), call.root);
 }
 

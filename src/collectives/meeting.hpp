@@ -64,7 +64,7 @@ class Meeting final : public Schedule, public Attendee {
   void copy_input();
 
   [[nodiscard]] const std::byte* gathered_words() const override { return vector->data(); }
-void start(Worker& here) override;
+  void start(Worker& here) override;
   void run(Worker& here) override;
   void collect() override;
   void conclude() override;

@@ -18,6 +18,9 @@ class Callbacks {
   /// A schedule that is waiting for `call_operator` and then `run`, or null.
   Schedule* take_due();
 
+  /// Whether several of the rank's threads may be in MPI at once.
+  bool shared = false;
+
  private:
   friend class Schedule;
 

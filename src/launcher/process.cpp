@@ -23,7 +23,8 @@ std::vector<std::string> common_environment() {
   std::vector<std::string> environment;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
-    if (!text.starts_with(rank_variable) && !text.starts_with(size_variable) && !text.starts_with(VMPI_UNCLAIMED_VARIABLE "=")) {
+    if (!text.starts_with(rank_variable) && !text.starts_with(size_variable) &&
+        !text.starts_with(VMPI_UNCLAIMED_VARIABLE "=")) {
       environment.emplace_back(text);
     }
   }

@@ -56,6 +56,12 @@ void Endpoint::drop(Worker& here, Message& message) {
   }
 }
 
+// It keeps its place in the sequence, as a withdrawal that will find nothing.
+void Endpoint::void_offer(Message& message) {
+  if (fetchable(message)) fetchable_.remove(message);
+  message.envelope.protocol = Protocol::withdrawal;
+}
+
 void Endpoint::do_deferred(Worker& worker) {
   while (!fetchable_.empty() && !congested_.load(std::memory_order_relaxed)) {
     Message& message = *fetchable_.pop();

@@ -47,13 +47,16 @@ void Endpoint::close(Mailbox& mailbox) {
   if (recent_ == &mailbox) recent_ = nullptr;
   if (auto* entry = mailboxes_.find(key_of(mailbox.context()))) mailboxes_.erase(*entry);
 
-  // A sender whose offer is never taken goes on waiting, and is named in the deadlock report.
+  // Offers stay, for their senders to cancel.
   Worker& here = rank_.worker();
-  mailbox.sequencing_.for_each_held([&](Message& message) { drop(here, message); });
+  const auto set_aside = [&](Message& message) {
+    message.offered() ? keep_stray(here, message) : drop(here, message);
+  };
+  mailbox.sequencing_.for_each_held(set_aside);
   for (Matcher* matcher : {&mailbox.program_, &mailbox.internal_}) {
     while (Message* message = matcher->next(nullptr)) {
       matcher->remove(*message);
-      drop(here, *message);
+      set_aside(*message);
     }
   }
 }

@@ -119,6 +119,7 @@ class Endpoint final : public Resident {
   void release_held(Worker& here, Mailbox& mailbox, int source);
   void match(Worker& here, Mailbox& mailbox, Message& message);
   void withdraw(Worker& here, Mailbox& mailbox, Message& withdrawal);
+  void keep_stray(Worker& here, Message& message);
   void fill(Worker& here, Request& receive, const Envelope& envelope, const Buffer& data);
   void fill(Worker& here, Request& receive, const Envelope& envelope, const Offer& offer);
 
@@ -126,6 +127,7 @@ class Endpoint final : public Resident {
   Message& store(Worker& here, const Envelope& envelope, const Buffer& data);
   Message& store(Worker& here, const Envelope& envelope, const Offer& offer);
   void drop(Worker& here, Message& message);
+  void void_offer(Message& message);
   void note_stored(Worker& here, std::size_t bytes);
   void set_congested(Worker& here, bool congested);
 
@@ -139,7 +141,8 @@ class Endpoint final : public Resident {
   std::size_t stored_limit_;
   BasicList<Message, Message::FetchLink> fetchable_;
   FlatMap<Mailbox*> mailboxes_;
-  FlatMap<std::vector<Message*>> strays_;  // for contexts that have no mailbox yet
+  FlatMap<std::vector<Message*>> strays_;  // for contexts that have no mailbox yet, or any more
+  bool stray_withdrawals_ = false;
   RequestTable requests_;
   Remote& remote_;
 };

@@ -19,6 +19,13 @@ std::int64_t note_match(Request& receive, const Envelope& envelope) {
   return std::min(envelope.bytes, receive.buffer.bytes);
 }
 
+bool withdraws(Message& withdrawal, Message& message) {
+  return message.offered() && message.envelope.protocol != Protocol::withdrawal &&
+         message.offer().sender == withdrawal.offer().sender &&
+         message.offer().request == withdrawal.offer().request &&
+         static_cast<std::int32_t>(withdrawal.envelope.sequence - message.envelope.sequence) > 0;
+}
+
 }  // namespace
 
 inline void Endpoint::fill(Worker& here, Request& receive, const Envelope& envelope,
@@ -48,9 +55,7 @@ template <typename Content>
 void Endpoint::accept_envelope(Worker& here, const Envelope& envelope, const Content& content) {
   Mailbox* mailbox = mailbox_of(envelope.context);
   if (mailbox == nullptr) [[unlikely]] {
-    strays_[static_cast<std::uint64_t>(envelope.context)].push_back(
-        &store(here, envelope, content));
-    return;
+    return keep_stray(here, store(here, envelope, content));
   }
   if (envelope.protocol == Protocol::withdrawal || envelope.source >= mailbox->size() ||
       !mailbox->sequencing_.admit(envelope.source, envelope.sequence)) [[unlikely]] {
@@ -105,19 +110,32 @@ void Endpoint::match(Worker& here, Mailbox& mailbox, Message& message) {
 
 void Endpoint::withdraw(Worker& here, Mailbox& mailbox, Message& withdrawal) {
   Matcher& matcher = mailbox.matcher_for(withdrawal.envelope.tag);
-  const Offer& wanted = withdrawal.offer();
   for (Message* message = matcher.next(nullptr); message != nullptr;
        message = matcher.next(message)) {
-    if (!message->offered() || message->offer().sender != wanted.sender ||
-        message->offer().request != wanted.request) {
-      continue;
-    }
+    if (!withdraws(withdrawal, *message)) continue;
     matcher.remove(*message);
     drop(here, *message);
-    acknowledge(here, wanted, /*cancelled=*/true);
+    acknowledge(here, withdrawal.offer(), /*cancelled=*/true);
     break;
   }
   drop(here, withdrawal);
+}
+
+// A cancelled send must complete whether or not its receiver has the communicator.
+void Endpoint::keep_stray(Worker& here, Message& message) {
+  std::vector<Message*>& strays = strays_[static_cast<std::uint64_t>(message.envelope.context)];
+  strays.push_back(&message);
+  const bool is_withdrawal = message.envelope.protocol == Protocol::withdrawal;
+  stray_withdrawals_ = stray_withdrawals_ || is_withdrawal;
+  if (!stray_withdrawals_) return;
+  for (Message* other : strays) {
+    Message& withdrawal = is_withdrawal ? message : *other;
+    Message& offer = is_withdrawal ? *other : message;
+    if (withdrawal.envelope.protocol != Protocol::withdrawal || !withdraws(withdrawal, offer))
+      continue;
+    void_offer(offer);
+    return acknowledge(here, offer.offer(), /*cancelled=*/true);
+  }
 }
 
 void Endpoint::start_receive(Worker& here, Request& request) {

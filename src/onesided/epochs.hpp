@@ -106,7 +106,7 @@ class Epochs {
   [[noreturn, gnu::cold]] static void refuse_unlock(int target);
   [[noreturn, gnu::cold]] static void refuse_flush(int target);
 
-  bool fenced_ = false;  // and no epoch of another kind has been opened since
+  bool fenced_ = false;      // and no epoch of another kind has been opened since
   bool fence_owed_ = false;  // there has been an access since
   bool started_ = false;
   bool posted_ = false;

@@ -88,8 +88,8 @@ bool Balancer::movable(const Fiber& fiber) const {
 
 bool Balancer::lend(Worker& borrower, std::uint64_t wanted) {
   // A rank must leave no work behind, and doing that work may pin it.
-worker_.do_deferred();
-const Fiber* current = worker_.current_;
+  worker_.do_deferred();
+  const Fiber* current = worker_.current_;
   std::size_t runnable = current != nullptr && current->state_ == Fiber::State::running ? 1 : 0;
   std::vector<Fiber*> candidates;
   for (Fiber* fiber = worker_.ready_.first(); fiber != nullptr; fiber = fiber->ready_link.next) {

@@ -30,7 +30,7 @@ class Balancer {
   void answer();
 
   /// Only when the worker has no tasks or deferred work left.
-void on_tick(Time now);
+  void on_tick(Time now);
 
  private:
   void watch_busiest(Time now);

@@ -1,5 +1,7 @@
 #include "runtime/channel.hpp"
 
+#include <algorithm>
+#include <bit>
 #include <cstring>
 #include <new>
 
@@ -8,10 +10,19 @@ namespace {
 
 constexpr std::align_val_t chunk_alignment{128};
 
+std::size_t chunk_size_for(int workers) {
+  constexpr std::size_t kibibyte = 1024;
+  return std::clamp(std::bit_floor(512 * kibibyte / workers), 4 * kibibyte, 64 * kibibyte);
+}
+
 }  // namespace
 
-Channel::Channel()
-    : write_(new_chunk()), write_end_(write_ + chunk_size), read_(write_), read_chunk_(write_) {}
+Channel::Channel(int workers)
+    : chunk_size_(chunk_size_for(workers)),
+      write_(new_chunk(chunk_size_).data()),
+      write_end_(write_ + chunk_size_),
+      read_(write_),
+      read_chunk_(write_, chunk_size_) {}
 
 Channel::~Channel() {
   while (has_packet()) {
@@ -23,47 +34,51 @@ Channel::~Channel() {
       read_ += header.span;
     }
   }
-  delete_chunk(read_chunk_);
+  delete_chunk(read_chunk_.data());
   for (auto& spare : spares_) delete_chunk(spare.load());
 }
 
-std::byte* Channel::new_chunk() {
-  auto* chunk = static_cast<std::byte*>(::operator new(chunk_size + lookahead, chunk_alignment));
-  std::memset(chunk, 0, chunk_size);
-  return chunk;
+Channel::Chunk Channel::new_chunk(std::size_t bytes) {
+  auto* chunk = static_cast<std::byte*>(::operator new(bytes + lookahead, chunk_alignment));
+  std::memset(chunk, 0, bytes);
+  return {chunk, bytes};
 }
 
 void Channel::delete_chunk(std::byte* chunk) { ::operator delete(chunk, chunk_alignment); }
 
-void Channel::extend() {
-  std::byte* chunk = nullptr;
+Channel::Chunk Channel::take_chunk(std::size_t span) {
+  if (span + cell_size > chunk_size_) return new_chunk(span + cell_size);
   for (auto& spare : spares_) {
-    chunk = spare.load(std::memory_order_acquire);
+    std::byte* chunk = spare.load(std::memory_order_acquire);
     if (chunk == nullptr) continue;
     spare.store(nullptr, std::memory_order_relaxed);
-    break;
+    return {chunk, chunk_size_};
   }
-  if (chunk == nullptr) chunk = new_chunk();
+  return new_chunk(chunk_size_);
+}
 
+void Channel::extend(std::size_t span) {
+  const Chunk chunk = take_chunk(span);
   std::byte* packet = write_;
-  std::memcpy(packet + sizeof(Header), &chunk, sizeof chunk);
-  write_ = chunk;
-  write_end_ = chunk + chunk_size;
-  ++chunks_written_;
+  new (packet + sizeof(Header)) Chunk(chunk);
+  write_ = chunk.data();
+  write_end_ = write_ + chunk.size();
+  bytes_written_ += chunk.size();
   stamp(packet, nullptr, cell_size);
 }
 
 void Channel::follow() {
-  std::byte* finished = read_chunk_;
-  std::memcpy(&read_chunk_, read_ + sizeof(Header), sizeof read_chunk_);
-  read_ = read_chunk_;
-  chunks_read_.fetch_add(1, std::memory_order_relaxed);
+  const Chunk finished = read_chunk_;
+  read_chunk_ = *reinterpret_cast<Chunk*>(read_ + sizeof(Header));
+  read_ = read_chunk_.data();
+  bytes_read_.fetch_add(read_chunk_.size(), std::memory_order_relaxed);
   for (auto& spare : spares_) {
-    if (spare.load(std::memory_order_relaxed) != nullptr) continue;
-    spare.store(finished, std::memory_order_release);
+    if (finished.size() != chunk_size_ || spare.load(std::memory_order_relaxed) != nullptr)
+      continue;
+    spare.store(finished.data(), std::memory_order_release);
     return;
   }
-  delete_chunk(finished);
+  delete_chunk(finished.data());
 }
 
 }  // namespace vmpi

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "support/prefetch.hpp"
 
@@ -19,7 +20,8 @@ class Channel {
 
   static constexpr std::size_t max_body = std::size_t{17} << 10;
 
-  Channel();
+  /// A process has a channel for each pair of its `workers`, so with more of them each is smaller.
+  explicit Channel(int workers);
   ~Channel();
   Channel(const Channel&) = delete;
   Channel& operator=(const Channel&) = delete;
@@ -27,7 +29,7 @@ class Channel {
   /// For the sender: room for the next packet's body, aligned to 16 bytes.
   std::byte* reserve(std::size_t bytes) {
     if (write_ + span_of(bytes) + cell_size > write_end_) [[unlikely]]
-      extend();
+      extend(span_of(bytes));
     return write_ + sizeof(Header);
   }
 
@@ -43,7 +45,7 @@ class Channel {
 
   /// For the sender: whether the receiver is megabytes behind.
   [[nodiscard]] bool backed_up() const {
-    return chunks_written_ - chunks_read_.load(std::memory_order_relaxed) > backed_up_chunks;
+    return bytes_written_ - bytes_read_.load(std::memory_order_relaxed) > backed_up_bytes;
   }
 
   /// For the sender: whether the receiver has packets to read.
@@ -72,13 +74,12 @@ class Channel {
   struct Header {
     std::uint32_t stamp;  // the packet's number, written last
     std::uint32_t span;
-    Handler handler;  // null: the body points to the next chunk
+    Handler handler;  // null: the body is the next Chunk
   };
 
   static constexpr std::size_t cell_size = 64;
   static constexpr std::size_t lookahead = 8 * cell_size;
-  static constexpr std::size_t chunk_size = std::size_t{64} << 10;
-  static constexpr std::uint32_t backed_up_chunks = 64;
+  static constexpr std::size_t backed_up_bytes = std::size_t{4} << 20;
 
   static constexpr std::size_t span_of(std::size_t body) {
     return (sizeof(Header) + body + cell_size - 1) & ~(cell_size - 1);
@@ -99,24 +100,29 @@ class Channel {
     stamp_at(packet).store(number, std::memory_order_release);
   }
 
-  static std::byte* new_chunk();
+  using Chunk = std::span<std::byte>;
+
+  static Chunk new_chunk(std::size_t bytes);
   static void delete_chunk(std::byte* chunk);
-  void extend();
+  Chunk take_chunk(std::size_t span);
+  void extend(std::size_t span);
   void follow();
+
+  std::size_t chunk_size_;  // but for a packet that needs more
 
   alignas(128) std::byte* write_;
   std::byte* write_end_;
   std::uint32_t next_stamp_ = 1;
-  std::uint32_t chunks_written_ = 0;
+  std::size_t bytes_written_ = 0;
 
   alignas(128) std::byte* read_;
-  std::byte* read_chunk_;
+  Chunk read_chunk_;
   std::atomic<std::uint32_t> expected_{1};
 
   // Chunks on their way back to the sender.
   static constexpr int spare_count = 4;
   alignas(128) std::atomic<std::byte*> spares_[spare_count] = {};
-  std::atomic<std::uint32_t> chunks_read_{0};
+  std::atomic<std::size_t> bytes_read_{0};
 };
 
 }  // namespace vmpi

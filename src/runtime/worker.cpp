@@ -153,7 +153,7 @@ void Worker::serve_tick(unsigned ticks) {
   const Time now = Clock::now();
   wake_overdue(now);
   do_deferred();
-balancer_.on_tick(now);
+  balancer_.on_tick(now);
 }
 
 void Worker::do_deferred() {

@@ -14,7 +14,8 @@ constexpr int packets_per_read = 256;
 }  // namespace
 
 Channel& Worker::connect(Worker& receiver) {
-  Channel& channel = *(outgoing_[receiver.index_] = std::make_unique<Channel>());
+  Channel& channel =
+      *(outgoing_[receiver.index_] = std::make_unique<Channel>(scheduler_.worker_count()));
   const std::lock_guard lock(receiver.incoming_lock_);
   receiver.incoming_[receiver.incoming_count_.load()] = &channel;
   receiver.incoming_count_.fetch_add(1);

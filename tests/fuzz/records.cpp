@@ -30,7 +30,9 @@ bool sound(const auto& record) { return is_rank(record.head.rank); }
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const auto record = vmpi::decode_record(std::as_bytes(std::span(data, size)), vmpi::job_size);
-  const auto check = [size](const auto& decoded) { return sizeof decoded <= size && vmpi::sound(decoded); };
+  const auto check = [size](const auto& decoded) {
+    return sizeof decoded <= size && vmpi::sound(decoded);
+  };
   if (record && !std::visit(check, *record)) std::abort();
   return 0;
 }

@@ -1,5 +1,6 @@
 // Several threads of a rank inside MPI at once, where the MPI provides that.
 #include <pthread.h>
+#include <time.h>
 
 #include "harness.h"
 
@@ -139,6 +140,85 @@ TEST_CASE("one thread can complete what another started") {
     MPI_Irecv(&handed_values[i], 1, MPI_INT, previous_rank, i, MPI_COMM_WORLD, &handed_over[i]);
   }
   on_threads(finish_request);
+}
+
+/// Long enough that a thread just started is, as a rule, waiting in MPI.
+static void let_it_wait(void) { nanosleep(&(struct timespec){.tv_nsec = 20 * 1000 * 1000}, NULL); }
+
+static void* await_release(void* unused) {
+  MPI_Recv(NULL, 0, MPI_BYTE, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  return unused;
+}
+
+static void* relay_to_next(void* unused) {
+  await_release(NULL);
+  for (int i = 0; i < thread_count; ++i) MPI_Send(&i, 1, MPI_INT, next_rank, 1, MPI_COMM_WORLD);
+  return unused;
+}
+
+static void* release_later(void* unused) {
+  let_it_wait();
+  let_it_wait();
+  MPI_Send(NULL, 0, MPI_BYTE, next_rank, 0, MPI_COMM_WORLD);
+  return unused;
+}
+
+TEST_CASE("a thread is woken while another waits for many requests") {
+  if (provided != MPI_THREAD_MULTIPLE) return;
+  pthread_t relay;
+  pthread_t releaser;
+  int values[thread_count];
+  MPI_Request requests[thread_count];
+  CHECK_EQ(pthread_create(&relay, NULL, relay_to_next, NULL), 0);
+  CHECK_EQ(pthread_create(&releaser, NULL, release_later, NULL), 0);
+  for (int i = 0; i < thread_count; ++i) {
+    MPI_Irecv(&values[i], 1, MPI_INT, previous_rank, 1, MPI_COMM_WORLD, &requests[i]);
+  }
+  let_it_wait();
+  MPI_Waitall(thread_count, requests, MPI_STATUSES_IGNORE);
+  CHECK_EQ(pthread_join(relay, NULL), 0);
+  CHECK_EQ(pthread_join(releaser, NULL), 0);
+  for (int i = 0; i < thread_count; ++i) CHECK_EQ(values[i], i);
+}
+
+static int release_and_join(MPI_Comm comm, int keyval, void* thread, void* extra) {
+  (void)comm, (void)keyval, (void)extra;
+  MPI_Send(NULL, 0, MPI_BYTE, my_rank, 0, MPI_COMM_WORLD);
+  return pthread_join(*(pthread_t*)thread, NULL);
+}
+
+TEST_CASE("a callback may wait for a thread that is in MPI") {
+  if (provided != MPI_THREAD_MULTIPLE) return;
+  pthread_t listener;
+  int keyval = MPI_KEYVAL_INVALID;
+  CHECK_EQ(pthread_create(&listener, NULL, await_release, NULL), 0);
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, release_and_join, &keyval, NULL);
+  MPI_Comm_set_attr(MPI_COMM_SELF, keyval, &listener);
+  let_it_wait();
+  CHECK_EQ(MPI_Comm_delete_attr(MPI_COMM_SELF, keyval), MPI_SUCCESS);
+  MPI_Comm_free_keyval(&keyval);
+}
+
+static void add(void* in, void* in_out, int* length, MPI_Datatype* type) {
+  (void)type;
+  for (int i = 0; i < *length; ++i) ((int*)in_out)[i] += ((int*)in)[i];
+}
+
+TEST_CASE("a waiting thread advances a reduction that another started") {
+  if (provided != MPI_THREAD_MULTIPLE || world_size == 1) return;
+  pthread_t listener;
+  MPI_Op op;
+  MPI_Request request;
+  int sum = 1;
+  MPI_Op_create(add, 1, &op);
+  if (my_rank == 0) CHECK_EQ(pthread_create(&listener, NULL, await_release, NULL), 0);
+  let_it_wait();
+  MPI_Iallreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, op, MPI_COMM_WORLD, &request);
+  if (my_rank == 0) CHECK_EQ(pthread_join(listener, NULL), 0);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  if (my_rank == 1) MPI_Send(NULL, 0, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
+  CHECK_EQ(sum, world_size);
+  MPI_Op_free(&op);
 }
 
 int main(int argc, char** argv) {

@@ -127,8 +127,9 @@ int comm_split(Call& call, MPI_Comm comm, int color, int key, MPI_Comm* newcomm)
   Communicator& parent = call.communicator(comm);
   if (color < 0 && color != MPI_UNDEFINED) fail(MPI_ERR_ARG, "the color {} is negative", color);
   required(newcomm, "newcomm");
-  Arguments gather{.kind = Arguments::Kind::allgather, .word = std::bit_cast<std::uint64_t>(Choice{color, key})};
-Request& request =
+  Arguments gather{.kind = Arguments::Kind::allgather,
+                   .word = std::bit_cast<std::uint64_t>(Choice{color, key})};
+  Request& request =
       Collective::make(call.here(), parent, call.self().callbacks, std::move(gather), false);
   start_request(call, request);
   return wait_for(call, Split{handle_of(request), newcomm});
@@ -141,8 +142,8 @@ bool try_finish(Call& call, const Split& wait, Fiber* waiter) {
   if (request.status.error == MPI_SUCCESS) {
     Communicator& parent = communicator_of(request);
     const std::byte* words = static_cast<const Collective*>(request.operation)->gathered_words();
-const std::span choices(reinterpret_cast<const Choice*>(words), parent.size());
-const int color = choices[parent.rank()].color;
+    const std::span choices(reinterpret_cast<const Choice*>(words), parent.size());
+    const int color = choices[parent.rank()].color;
     const ContextId context = derive_context(parent.next_context(), color);
     if (color != MPI_UNDEFINED) {
       auto team = call.self().shared.teams.join(

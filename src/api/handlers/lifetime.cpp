@@ -18,6 +18,7 @@ int init_thread(Call& call, int* /*argc*/, char*** /*argv*/, int required_level,
   }
   if (self.shared.engine.on_init) self.shared.engine.on_init();
   self.thread_level = required_level;
+  self.callbacks.shared = required_level == MPI_THREAD_MULTIPLE;
   if (self.shared.turnstile && required_level == MPI_THREAD_MULTIPLE) {
     self.shared.other_threads = std::make_unique<ExpectedEvent>(self.shared.scheduler);
   }

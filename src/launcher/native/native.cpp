@@ -74,10 +74,13 @@ class Process {
   void join() {
     or_end([this] { seat_.connect(); });
     if (seat_.manager() == nullptr && variable(VMPI_UNCLAIMED_VARIABLE) == "1") {
-end_alone(status::failure, "a wrapper started this program as a child of rank " + variable("VMPI_RANK") + ", so it cannot join the job: start it with exec, or use vmpirun --native; to run it alone, unset " VMPI_UNCLAIMED_VARIABLE);
-}
-if (scheduler_.process_count() == 1) return;
-bootstrap::ProcessManager& manager = *seat_.manager();
+      end_alone(status::failure,
+                "a wrapper started this program as a child of rank " + variable("VMPI_RANK") +
+                    ", so it cannot join the job: start it with exec, or use vmpirun --native; to "
+                    "run it alone, unset " VMPI_UNCLAIMED_VARIABLE);
+    }
+    if (scheduler_.process_count() == 1) return;
+    bootstrap::ProcessManager& manager = *seat_.manager();
     Roster roster;
     try {
       roster = meet(manager, variable("VMPI_PROVIDER"), variable("VMPI_INTERFACE"), [] {

@@ -130,6 +130,43 @@ TEST_CASE("a send that no receive has matched is cancelled") {
   CHECK(cancelled.load() == 18);
 }
 
+TEST_CASE("a send is cancelled although its receiver has no such communicator yet, or any more") {
+  std::atomic<int> cancelled = 0;
+  run_on_every_layout(6, [&](const Mpi& mpi) {
+    const bool sends = mpi.rank < 3;
+    const int peer = (mpi.rank + 3) % 6;
+    int word = mpi.rank;
+    MPI_Comm comm = MPI_COMM_NULL;
+    MPI_Request request = MPI_REQUEST_NULL;
+    const auto offer = [&] { mpi(&In::Issend, &word, 1, MPI_INT, peer, 0, comm, &request); };
+    const auto withdraw = [&] {
+      int flag = 0;
+      MPI_Status status;
+      mpi(&In::Cancel, &request);
+      mpi(&In::Wait, &request, &status);
+      mpi(&In::Test_cancelled, &status, &flag);
+      cancelled += flag;
+    };
+    if (sends) {
+      mpi(&In::Comm_dup, MPI_COMM_WORLD, &comm);
+      offer();
+      withdraw();
+      mpi(&In::Send, &word, 1, MPI_INT, peer, 0, comm);
+      offer();
+    }
+    mpi(&In::Barrier, MPI_COMM_WORLD);
+    if (!sends) {
+      mpi(&In::Comm_dup, MPI_COMM_WORLD, &comm);
+      mpi(&In::Recv, &word, 1, MPI_INT, peer, 0, comm, no_status);
+      cancelled += word == peer ? 0 : 1000;
+      mpi(&In::Comm_free, &comm);
+    }
+    mpi(&In::Barrier, MPI_COMM_WORLD);
+    if (sends) withdraw();
+  });
+  CHECK(cancelled.load() == 18);
+}
+
 TEST_CASE("a stalled job says what each rank waits for") {
   const auto waits = run_job(Layout::blocks(4, 2), [](const Mpi& mpi) {
     int word = 0;

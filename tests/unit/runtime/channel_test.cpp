@@ -26,7 +26,11 @@ void check_packet(Worker& /*here*/, std::byte* body) {
 TEST_CASE("packets of any size arrive whole and in order, however far the sender runs ahead") {
   constexpr std::uint32_t packets = 20000;
   Scheduler scheduler(Layout::blocks(1, 1));
-  Channel channel;
+  int workers = 2;
+  SUBCASE("in large chunks") {}
+  SUBCASE("in chunks smaller than some packets") { workers = 200; }
+  packets_read = packets_wrong = 0;
+  Channel channel(workers);
   const std::jthread sender([&] {
     std::mt19937 random(1);
     for (std::uint32_t number = 1; number <= packets; ++number) {
