@@ -27,6 +27,8 @@ std::string transfer(const char* direction, const Communicator& communicator, in
 std::string describe(const Request& request, bool whole_call) {
   const Communicator& communicator = communicator_of(request);
   std::string text;
+  const bool internal = request.kind != Request::Kind::operation && request.tag < MPI_ANY_TAG;
+  if (internal) return on(communicator);
   if (request.kind == Request::Kind::send) {
     text = transfer(whole_call ? " to" : " a send to", communicator, request.peer, request.tag);
   } else if (request.kind == Request::Kind::receive) {

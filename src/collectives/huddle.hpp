@@ -17,6 +17,7 @@ class Huddle final : public Attendee {
   bool try_barrier(Worker& here, Communicator& communicator) {
     if (!available(communicator)) return false;
     bytes_ = 0;
+    communicator.meeting_place()->expect_report(here, communicator.seat.turn);
     attend(here, communicator, purpose_of(Arguments::Kind::barrier, 0, nullptr, 0));
     return true;
   }

@@ -206,6 +206,7 @@ const Agenda* agenda_for(const Communicator& communicator, const Arguments& call
   const auto reducible = [&] {
     return call.reducer.kernel() != nullptr && call.reducer.type().is_predefined();
   };
+  if (call.kind == Kind::barrier && call.count == 0 && is_local_pair(communicator)) return nullptr;
   if (call.kind == Kind::barrier) return call.count == 0 ? &barrier : &small_allreduce;
   if (place->members() != communicator.size()) {
     const bool small =

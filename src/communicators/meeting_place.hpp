@@ -60,7 +60,7 @@ class MeetingPlace {
   /// Where two members may find each other before a meeting. All are null between meetings.
   [[nodiscard]] std::atomic<Attendee*>& junction(int index) { return junctions_[index]; }
 
-  /// Call it before writing to the board, so that the two cache misses overlap (smp/allreduce).
+  /// Starts the cache miss of a report, so that it overlaps those of earlier stores.
   void expect_report(const Worker& here, int turn) const {
     const Desk& desk = desks_[here.index()];
     if (desk.queues[turn].arrived + 1 >= desk.residents) prefetch_to_write(&tallies_[turn]);

@@ -59,6 +59,12 @@ class Channel {
            expected_.load(std::memory_order_relaxed);
   }
 
+  /// For a receiver that has found packets queued: starts to load those behind them (smp/stream).
+  void prefetch_burst() const {
+    for (std::size_t ahead = lookahead / 2; ahead != 0; ahead -= cell_size)
+      __builtin_prefetch(read_ + ahead);
+  }
+
   /// For the receiver: runs the handler of the packet that `has_packet` saw.
   void handle_packet(Worker& here) {
     std::byte* packet = read_;

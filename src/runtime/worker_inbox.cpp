@@ -29,6 +29,7 @@ void Worker::read(Channel& channel) {
     // Looking for another packet is a cache miss, which a fiber just woken should not wait for.
     if (!had_work && !ready_.empty()) return;
     if (!channel.has_packet()) return;
+    channel.prefetch_burst();
   }
 }
 

@@ -1,4 +1,5 @@
 // Each collective's arguments are checked once, by a function that serves all three forms.
+#include "api/barrier.hpp"
 #include "api/requests.hpp"
 #include "api/transfers.hpp"
 #include "collectives/collective.hpp"
@@ -303,9 +304,8 @@ VMPI_COLLECTIVE(exscan, (REDUCTION(MPI_Count, count),),
 // clang-format on
 
 int barrier(Call& call, MPI_Comm comm) {
-  if (!call.self().huddle.try_barrier(call.here(), call.communicator(comm)))
-    return barrier_by_request(call, comm);
-  return wait_for(call, Huddled{comm});
+  const std::optional<int> result = try_quick_barrier(call, call.communicator(comm));
+  return result ? *result : barrier_by_request(call, comm);
 }
 
 int allreduce(Call& call, const void* sendbuf, void* recvbuf, MPI_Count count,

@@ -2,6 +2,7 @@
 // of these calls wait only for other members, or for other processes' answers.
 #include <atomic>
 
+#include "api/barrier.hpp"
 #include "api/windows.hpp"
 #include "collectives/collective.hpp"
 
@@ -133,9 +134,8 @@ int win_fence(Call& call, int assert, MPI_Win win) {
                   MPI_MODE_NOSTORE | MPI_MODE_NOPUT | MPI_MODE_NOPRECEDE | MPI_MODE_NOSUCCEED);
   entry.window.epochs().fence((assert& MPI_MODE_NOSUCCEED) == 0);
   // No assertion saves the barrier: the next accesses go straight to their targets' memory.
-  Communicator& members = entry.window.communicator();
-  if (entry.window.origin().idle() && call.self().huddle.try_barrier(call.here(), members)) {
-    return wait_for(call, Huddled{members.handle});
+  if (entry.window.origin().idle()) {
+    if (const auto result = try_quick_barrier(call, entry.window.communicator())) return *result;
   }
   return wait_for(call, Synchronization{Step::fence, everyone, win});
 }

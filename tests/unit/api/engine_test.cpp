@@ -183,6 +183,13 @@ TEST_CASE("a stalled job says what each rank waits for") {
         "MPI_Finalize\n");
 }
 
+TEST_CASE("a stalled barrier of two shows nothing of its messages") {
+  const auto waits = run_job(Layout::blocks(2, 2), [](const Mpi& mpi) {
+    if (mpi.rank == 0) mpi(&In::Barrier, MPI_COMM_WORLD);
+  });
+  CHECK(waits == "MPI_Barrier on MPI_COMM_WORLD\nMPI_Finalize\n");
+}
+
 TEST_CASE("ranks that call different collectives all get an error") {
   std::atomic<int> told = 0;
   const auto reduce = [&](const Mpi& mpi, int count, MPI_Op op) {
