@@ -29,8 +29,6 @@ void Context::begin(boost::context::detail::transfer_t transfer) {
 
 #if defined(__SANITIZE_ADDRESS__)
 
-Context::~Context() = default;
-
 void Context::announce_switch(Context& next) {
   __sanitizer_start_switch_fiber(&sanitizer_state_, next.stack_.data(), next.stack_.size());
 }
@@ -58,7 +56,6 @@ void Context::announce_arrival() {}
 
 #else
 
-Context::~Context() = default;
 void Context::announce_switch(Context& /*next*/) {}
 void Context::announce_arrival() {}
 

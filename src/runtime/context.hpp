@@ -22,7 +22,9 @@ class Context {
 
   /// Stands for the calling kernel thread until `prepare` is called.
   Context() = default;
+#if defined(__SANITIZE_THREAD__)
   ~Context();
+#endif
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
 
