@@ -47,7 +47,10 @@ Courier::Courier(const Provider& provider, const NetworkOptions& options, const 
       header_{options.secret, static_cast<std::uint32_t>(self.process),
               static_cast<std::uint32_t>(self.worker)},
       report_(std::move(report)),
-      receive_buffers_(std::clamp(endpoint_.receive_limit() / 2, 1, most_receive_buffers)) {
+      receive_buffers_(std::clamp(endpoint_.receive_limit() / 2, 1, most_receive_buffers)),
+      // On shm a packet that is injected costs no system call, and the receiver can start sooner.
+      batch_size_(provider.is_shared_memory() ? std::min(endpoint_.inject_size(), max_packet)
+                                              : max_packet) {
   if (options.shuffle) {
     const std::uint64_t place = std::uint64_t{header_.process} << 16 | header_.worker;
     shuffle_ = std::make_unique<Shuffle>(*options.shuffle ^ place << 24);
@@ -67,7 +70,7 @@ Courier::Lane& Courier::make_lane(int peer) {
 
 void Courier::make_room(Lane& lane, std::size_t room) {
   if (lane.open != nullptr) {
-    if (lane.filled + room <= max_packet && !(shuffle_ && shuffle_->one_in(4))) return;
+    if (lane.filled + room <= batch_size_ && !(shuffle_ && shuffle_->one_in(4))) return;
     const EngineScope scope;
     close_packet(lane);
     // A sender that never pauses would otherwise never learn that its sends have ended.

@@ -62,7 +62,7 @@ class Courier {
   /// Room for a record, to be filled before the next call. It leaves at `flush`, or sooner.
   std::byte* append(Lane& lane, Kind kind, std::size_t bytes, std::uint32_t number = 0) {
     const std::size_t room = footprint(bytes);
-    if (lane.open == nullptr || lane.filled + room > max_packet || shuffle_) make_room(lane, room);
+    if (lane.open == nullptr || lane.filled + room > batch_size_ || shuffle_) make_room(lane, room);
     std::byte* record = lane.open->bytes.get() + lane.filled;
     lane.filled += room;
     std::memset(record + room - 8, 0, 8);  // padding must not give old bytes away
@@ -146,6 +146,7 @@ class Courier {
   Bell bell_;
   PacketPool pool_;
   int receive_buffers_;
+  std::size_t batch_size_;  // a packet is larger only for a single record
 
   std::vector<std::unique_ptr<Lane>> lanes_;
   std::vector<Lane*> stuck_;
