@@ -8,7 +8,7 @@ foreach(name raw_fabric port_costs)
   target_link_libraries(${name} PRIVATE vmpi_transport)
 endforeach()
 
-# MPI programs: see docs/barriers.md and docs/one-sided.md.
+# MPI programs: see docs/barriers.md and docs/performance.md.
 foreach(name barriers pipelined_fetches)
   add_executable(${name} EXCLUDE_FROM_ALL ${name}.c)
   target_link_options(${name} PRIVATE -pie)
