@@ -40,7 +40,6 @@ class AddressSpace {
 
   /// Makes the main stack as large as `limit` allows. It never shrinks.
   void extend_stack(std::uint64_t limit);
-  [[nodiscard]] Address stack_bottom() const { return stack_bottom_; }
 
   void start_heap(Address address);
   /// As the system call does, returns the break, which is the old one after a failure.
